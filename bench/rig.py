@@ -1,6 +1,7 @@
 """One PostgreSQL for everyone, and the processes that the benchmarks start on it."""
 
 import json
+import logging
 import multiprocessing
 import os
 import secrets
@@ -21,7 +22,7 @@ import uvloop
 
 from laneway import BlockingClient
 
-_PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 900
 _LANEWAY = [sys.executable, "-m", "laneway_cli"]
 
 
@@ -77,6 +78,14 @@ class Stack:
     def megabytes(self, service: str) -> float:
         return max(process.memory_info().rss for process in self.processes()[service]) / 1e6
 
+    def client_token(self, principal: str) -> str:
+        return subprocess.check_output(
+            [*_LANEWAY, "token", "--role", "client", "--principal", principal],
+            env=os.environ | {"LANEWAY_DATA_DIR": str(self.data_dir)},
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        ).strip()
+
 
 @contextmanager
 def stack(database_url: str | None, data_dir: Path | None = None) -> Iterator[Stack]:
@@ -119,6 +128,11 @@ def _running(
             process.terminate()
 
 
+def hush_advice() -> None:
+    """A worker warns when it has more slots than a lane, which some measures intend."""
+    logging.getLogger("laneway").setLevel(logging.ERROR)
+
+
 class Actor:
     """A coroutine in a process of its own. It is given a function with which to report."""
 
@@ -131,8 +145,8 @@ class Actor:
 
     def next(self) -> Any:
         """Its next report. The last is what it returned."""
-        if not self._pipe.poll(_PATIENCE_SECONDS):
-            raise TimeoutError(f"no report in {_PATIENCE_SECONDS} s")
+        if not self._pipe.poll(PATIENCE_SECONDS):
+            raise TimeoutError(f"no report in {PATIENCE_SECONDS} s")
         return self._pipe.recv()
 
     def __enter__(self) -> "Actor":
