@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
 from typing import Any
 
-from bench import contenders, rig, workload
+from bench import contenders, offline, rig, workload
 from bench.workload import Sighting
 
 Report = Callable[[Any], None]
@@ -59,12 +60,23 @@ def per_second(sightings: Sequence[Sighting]) -> float:
     return len(sightings) / seconds
 
 
-def throughput(server_url: str, name: str) -> float:
-    with rig.fresh_database(server_url) as url, contenders.load(name).installed(url) as address:
-        return per_second(play(name, address, workload.MESSAGES))
+def throughput(server_url: str, name: str, count: int = workload.MESSAGES) -> float:
+    return per_second(_play_afresh(server_url, name, count))
 
 
 def idle_latency_ms(server_url: str, name: str) -> float:
     """The median from send to the handler's start, with one message under way at a time."""
-    with rig.fresh_database(server_url) as url, contenders.load(name).installed(url) as address:
-        return median(s.delay_ms for s in play(name, address, _IDLE_MESSAGES, _IDLE_RATE))
+    return median(s.delay_ms for s in _play_afresh(server_url, name, _IDLE_MESSAGES, _IDLE_RATE))
+
+
+def _play_afresh(
+    server_url: str, name: str, count: int, rate: float | None = None
+) -> list[Sighting]:
+    with rig.fresh_database(server_url) as url:
+        whole_round = partial(_install_and_play, url, name, count, rate)
+        return offline.call(whole_round) if contenders.load(name).OFFLINE else whole_round()
+
+
+def _install_and_play(url: str, name: str, count: int, rate: float | None) -> list[Sighting]:
+    with contenders.load(name).installed(url) as address:
+        return play(name, address, count, rate)

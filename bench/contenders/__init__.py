@@ -7,12 +7,14 @@ from typing import Any, Protocol, cast
 
 from bench.workload import Send
 
-NAMES = ("laneway", "pgqueuer", "dbos", "procrastinate")
+NAMES = ("laneway", "pgqueuer", "restate", "dbos", "procrastinate")
 
 
 class Contender(Protocol):
     TITLE: str
     KEEPS_ORDER: bool
+    OFFLINE: bool
+    """Whether it must be kept from the network."""
 
     def installed(self, database_url: str) -> AbstractContextManager[Any]:
         """Make it ready on an empty database, and give what the other two need to reach it."""

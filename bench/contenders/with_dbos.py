@@ -9,6 +9,7 @@ from bench.workload import SLOTS, Send
 
 TITLE = "DBOS"
 KEEPS_ORDER = True
+OFFLINE = False
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from laneway import BlockingClient, Client, Run, Worker, testing
 
 TITLE = "Laneway"
 KEEPS_ORDER = True
+OFFLINE = False
 
 AGENT = "bench"
 # Senders can run ahead of the handlers, and the default cap would then summarise.

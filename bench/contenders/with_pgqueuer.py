@@ -11,6 +11,7 @@ from bench.workload import SLOTS, Send
 
 TITLE = "PgQueuer"
 KEEPS_ORDER = False
+OFFLINE = False
 
 _SENDER_CONNECTIONS = 16
 

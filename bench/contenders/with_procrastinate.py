@@ -10,6 +10,7 @@ from bench.workload import SLOTS, Send
 
 TITLE = "Procrastinate"
 KEEPS_ORDER = True
+OFFLINE = False
 
 
 def _app(url: str) -> App:
