@@ -4,8 +4,10 @@ RELEASED ?= $(lastword $(shell cat tests/upgrade/releases.txt))
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints requirements.lock
 # `make test` has nothing to run in these, and importing them takes seconds.
 ONLY_REAL := real operations console/page
+RESTATE_VERSION := 1.7.12
+RESTATE := .venv/.restate-$(RESTATE_VERSION)
 
-.PHONY: run test test-real lint breaking format generate bench chaos lock
+.PHONY: run test test-real lint breaking format generate bench bench-quick chaos lock
 
 run: .venv/.run  ## Answer the example messages with the example agent
 	$(BIN)/laneway run examples/messages.jsonl --replies replies.jsonl -- $(BIN)/python examples/agent.py
@@ -38,8 +40,11 @@ generate: .venv/.test .venv/.lint  ## The Python, TypeScript and Go stubs, from 
 	$(BIN)/python scripts/generate.py
 	scripts/generate_clients.sh
 
-bench: .venv/.bench  ## All measures take 45 minutes; BENCH=throughput runs one
+bench: .venv/.bench $(RESTATE)  ## All measures take 50 minutes; BENCH=throughput runs one
 	$(BIN)/python -m bench $(BENCH)
+
+bench-quick: .venv/.bench $(RESTATE)  ## The main measures, in under five minutes
+	$(BIN)/python -m bench --quick $(BENCH)
 
 chaos: .venv/.test  ## Real processes under load and faults, with a check of the promises
 	$(BIN)/python -m tests.chaos $(CHAOS)
@@ -60,4 +65,12 @@ $(BIN)/uv:
 
 .venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.run
 	$(INSTALL) --group $* --requirements pyproject.toml --all-extras
+	@touch $@
+
+# A peer in the benchmarks. npm has a package of the bare program for each platform.
+$(RESTATE): | $(BIN)/uv
+	cd .venv && npm pack --silent \
+		@restatedev/restate-server-$$(node -p 'process.platform + "-" + process.arch')@$(RESTATE_VERSION)
+	tar -xzf .venv/restatedev-*.tgz -C .venv --strip-components 1 package/bin/restate-server
+	rm .venv/restatedev-*.tgz
 	@touch $@

@@ -11,19 +11,25 @@ from bench import (
     connector,
     contenders,
     cost,
+    flood,
     footprint,
     idle,
+    lanes,
     markup,
+    offline,
     plot,
     reactions,
     scale,
     soak,
     tracing,
+    workload,
     yardstick,
 )
 from laneway_cli.postgres import embedded_postgres
 
 Figures = Mapping[str, float]
+
+QUICK = ("throughput", "latency", "cost", "lanes", "flood")
 
 
 class Suite:
@@ -35,11 +41,12 @@ class Suite:
         self._rates: dict[str, float] = {}
 
     def throughput(self) -> Figures:
-        self._rates = self._alternate(yardstick.throughput, contenders.NAMES)
-        return self._rates
+        self._rates = self._alternate(yardstick.throughput, _able_contenders())
+        return self._rates | _ratios(self._rates)
 
     def latency(self) -> Figures:
-        return self._alternate(yardstick.idle_latency_ms, ("laneway", "pgqueuer"))
+        delays = self._alternate(yardstick.idle_latency_ms, ("laneway", "pgqueuer"))
+        return delays | _ratios(delays)
 
     def reactions(self) -> Figures:
         return reactions.measure(self._url, self._peak / 2, load_crosses=False)
@@ -66,8 +73,15 @@ class Suite:
         return {"per second": self._median_of(tracing.throughput)}
 
     def cost(self) -> Figures:
-        rounds = [cost.per_message(self._url) for _ in range(self._options.rounds)]
-        return _medians(rounds)
+        count = 2 * workload.MESSAGES if self._options.quick else cost.MESSAGES
+        return _medians([cost.per_message(self._url, count) for _ in range(self._options.rounds)])
+
+    def lanes(self) -> Figures:
+        return _medians([lanes.measure(self._url) for _ in range(self._options.rounds)])
+
+    def flood(self) -> Figures:
+        one, two = (flood.measure(self._url, two_replicas=both) for both in (False, True))
+        return one | {f"{name} with two replicas": two[name] for name in two if name != "slots"}
 
     def compilation(self) -> Figures:
         return {"per second": footprint.compilations_per_second()}
@@ -103,6 +117,22 @@ class Suite:
         return _medians(rounds)
 
 
+def _able_contenders() -> list[str]:
+    names = []
+    for name in contenders.NAMES:
+        contender = contenders.load(name)
+        if contender.OFFLINE and not offline.is_possible():
+            print(f"  {contender.TITLE} is left out: it needs `unshare`, `ip` and user namespaces")
+        else:
+            names.append(name)
+    return names
+
+
+def _ratios(figures: Figures) -> dict[str, float]:
+    ours = figures["Laneway"]
+    return {f"Laneway/{peer}": ours / figures[peer] for peer in figures if peer != "Laneway"}
+
+
 def _medians(rounds: Sequence[Figures]) -> dict[str, float]:
     return {name: median(each[name] for each in rounds) for name in rounds[0]}
 
@@ -120,10 +150,13 @@ def main() -> None:
     measures = [name for name in vars(Suite) if not name.startswith("_")]
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("measures", nargs="*", help=f"default: all of {', '.join(measures)}")
+    parser.add_argument("--quick", action="store_true", help=f"one round of {', '.join(QUICK)}")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-rounds", type=int, default=5, help="of throughput and latency")
     parser.add_argument("--soak-seconds", type=int, default=600)
     parser.add_argument("--plot", type=Path, help="draw throughput and soak into this image")
+    if parser.parse_args().quick:
+        parser.set_defaults(measures=QUICK, rounds=1, peer_rounds=1)
     options = parser.parse_args()
     if unknown := set(options.measures) - set(measures):
         parser.error(f"there is no measure {', '.join(unknown)}")
