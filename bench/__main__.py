@@ -30,6 +30,8 @@ from laneway_cli.postgres import embedded_postgres
 Figures = Mapping[str, float]
 
 QUICK = ("throughput", "latency", "cost", "lanes", "flood")
+# The slowest peers are at least as fast over fewer messages.
+_QUICK_COUNTS = dict.fromkeys(("dbos", "procrastinate"), 3 * workload.SESSIONS)
 
 
 class Suite:
@@ -41,7 +43,12 @@ class Suite:
         self._rates: dict[str, float] = {}
 
     def throughput(self) -> Figures:
-        self._rates = self._alternate(yardstick.throughput, _able_contenders())
+        counts = _QUICK_COUNTS if self._options.quick else {}
+
+        def rate(url: str, name: str) -> float:
+            return yardstick.throughput(url, name, counts.get(name, workload.MESSAGES))
+
+        self._rates = self._alternate(rate, _able_contenders())
         return self._rates | _ratios(self._rates)
 
     def latency(self) -> Figures:
