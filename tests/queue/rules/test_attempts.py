@@ -125,6 +125,23 @@ async def test_the_first_pin_stands_for_every_retry(queue):
     assert (await runner.take()).task.revision_ref == "qltd:v1:1:a"
 
 
+async def test_progress_can_carry_the_pin_and_the_first_still_stands(queue):
+    await queue.configure({"name": "bot", "task": TASK, "max_attempts": 2})
+    runner = await queue.worker(tasks=True)
+    await queue.send("first")
+    first = await runner.take()
+    for ref in ("qltd:v1:1:a", "qltd:v1:2:b"):
+        await runner.progress(first, begun=True, revision_ref=ref)
+    await runner.complete(first, result="abandoned")
+    assert (await runner.take()).task.revision_ref == "qltd:v1:1:a"
+
+
+async def test_a_pin_in_the_progress_of_a_run_without_a_task_is_ignored(queue, worker, active):
+    await worker.progress(active, revision_ref="qltd:v1:1:a")
+    assert not worker.revoked_tokens
+    assert not (await queue.call("GetRun", id=active.run_id)).run.HasField("task")
+
+
 async def test_a_checkpoint_reaches_the_agents_next_run_however_late(
     start_replica, queue, worker, active
 ):

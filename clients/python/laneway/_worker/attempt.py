@@ -39,6 +39,8 @@ class Attempt:
     children_awaited = 0
     touched = False
     """It has steers, activities or output. Reports of most attempts can skip all three."""
+    revision_to_pin = ""
+    """It goes with the report that work begins, and is cleared once the queue has stored it."""
     _beginning = False
     _start_confirmed = False
     _advanced = False
@@ -144,6 +146,8 @@ class Attempt:
         alive = self._alive or self.children_awaited > 0
         progress = work_pb2.Progress(token=self.token, advanced=self._advanced, alive=alive)
         progress.begun = self._beginning
+        if self.revision_to_pin:
+            progress.revision_ref = self.revision_to_pin
         self._advanced = self._alive = False
         self.reported_at = now
         if self.touched:
@@ -153,9 +157,12 @@ class Attempt:
             progress.output.extend(self._take_output())
         return progress, self._output_sent
 
-    def confirm(self, sent_at: float, last_output: int, begun: bool) -> None:
+    def confirm(self, sent_at: float, last_output: int, begun: bool, pins: bool) -> None:
+        """`pins` says whether the queue that confirms a report stores the revision in it."""
         self.renewed_at = max(self.renewed_at, sent_at)
         if begun:
+            if pins:
+                self.revision_to_pin = ""
             self._start_confirmed = True
             self._lease_changed.set()
         if last_output:

@@ -221,17 +221,27 @@ class Run:
     async def pin(self, revision_ref: str) -> str:
         """Store the task's revision on the run, unless it has one. Returns the one to execute."""
         pinned = await self._services.pin(self._attempt.token, revision_ref)
-        self._assignment.task.revision_ref = pinned
+        self._assignment.task.revision_ref, self._attempt.revision_to_pin = pinned, ""
         return pinned
 
-    async def begin(self) -> None:
+    async def begin(self, revision_ref: str = "") -> None:
         """In a suspendable handler, call this before anything that must not happen twice.
 
-        Until then, losing this worker costs the run no attempt.
+        Until then, losing this worker costs the run no attempt. A `revision_ref` is stored as by
+        `pin`, but in the same commit.
         """
-        await self._attempt.begin()
-        if not self._attempt.live:
+        attempt, task = self._attempt, self._assignment.task
+        pinning = revision_ref and self._assignment.HasField("task") and not task.revision_ref
+        if pinning:
+            attempt.revision_to_pin = revision_ref
+        await attempt.begin()
+        if not attempt.live:
             raise asyncio.CancelledError
+        if pinning and attempt.revision_to_pin:  # there was no report, or the queue is too old
+            await self.pin(revision_ref)
+            await self.begin()  # the lease may have come into doubt meanwhile
+        elif pinning:
+            task.revision_ref = revision_ref
 
     @contextmanager
     def suspendable(self, set_suspended: Callable[[bool], None]) -> Iterator[None]:

@@ -69,6 +69,7 @@ class WorkProtocol:
         self._concurrency = concurrency
         self._execute = execute
         self._suspends_tasks = suspends_tasks
+        self._queue_pins = False
         self._lent_slots = 0
         self._draining = False
         self._logged_notices: set[str] = set()
@@ -135,6 +136,7 @@ class WorkProtocol:
     def receive(self, frame: work_pb2.WorkResponse) -> None:
         if frame.HasField("welcome"):
             self.lease = frame.welcome.lease.ToTimedelta().total_seconds()
+            self._queue_pins = frame.welcome.pins_in_progress
             self.welcomed.set()
         now = time.monotonic()
         for assignment in frame.assignments:
@@ -275,7 +277,7 @@ class WorkProtocol:
         while self._unconfirmed and self._unconfirmed[0].sequence <= sequence:
             sent = self._unconfirmed.popleft()
             for attempt, last_output, begun in sent.renewed:
-                attempt.confirm(sent.time, last_output, begun)
+                attempt.confirm(sent.time, last_output, begun, self._queue_pins)
                 self._enforce_lease(attempt, now)
             for attempt in sent.completed:
                 del self.held[attempt.token]

@@ -54,6 +54,7 @@ class Working:
             given = await given_to_earlier_streams(sql, link.holder)
         welcome = WorkResponse()
         welcome.welcome.lease.FromTimedelta(self.lease)
+        welcome.welcome.pins_in_progress = True
         link.send(welcome)
 
         self.workers.connect(link)

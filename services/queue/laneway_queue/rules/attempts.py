@@ -63,6 +63,7 @@ class Progress:
     alive: bool = False
     output: Sequence[tuple[int, str]] = ()
     begun: bool = False
+    revision_ref: str = ""
 
 
 @dataclass(slots=True)
@@ -153,6 +154,8 @@ def report(session: Session, progress: Progress, moment: Moment) -> bool:
     session.changes.session = True
     excuse_outages(attempt, moment)
     attempt.begun |= progress.begun
+    if progress.revision_ref and run.task:
+        pin(session, progress.token, progress.revision_ref)
     # Replicas may be set to different leases, and the worker counts on the one it was promised.
     attempt.lease_until = max(attempt.lease_until, moment.now + moment.lease)
     changed = (progress.activity, progress.tool) != (attempt.activity, attempt.tool)

@@ -30,6 +30,7 @@ def read_progress(given: work_pb2.Progress) -> Progress:
         given.alive,
         [(piece.number, piece.text) for piece in given.output],
         given.begun,
+        given.revision_ref and limits.clip(given.revision_ref, limits.NAME_BYTES),
     )
 
 

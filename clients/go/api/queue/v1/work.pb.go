@@ -399,7 +399,10 @@ type Progress struct {
 	Alive  bool      `protobuf:"varint,6,opt,name=alive,proto3" json:"alive,omitempty"`
 	Output []*Output `protobuf:"bytes,7,rep,name=output,proto3" json:"output,omitempty"`
 	// For an Assignment with await_start: the worker is about to begin, or has begun.
-	Begun         bool `protobuf:"varint,8,opt,name=begun,proto3" json:"begun,omitempty"`
+	Begun bool `protobuf:"varint,8,opt,name=begun,proto3" json:"begun,omitempty"`
+	// Does what PinRun does, in this frame's commit, if Welcome.pins_in_progress is set. It is
+	// ignored for a run that has a revision already, or no task. At most 200 bytes.
+	RevisionRef   string `protobuf:"bytes,9,opt,name=revision_ref,json=revisionRef,proto3" json:"revision_ref,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -488,6 +491,13 @@ func (x *Progress) GetBegun() bool {
 		return x.Begun
 	}
 	return false
+}
+
+func (x *Progress) GetRevisionRef() string {
+	if x != nil {
+		return x.RevisionRef
+	}
+	return ""
 }
 
 // A piece of streamed output. An attempt's first 1 MiB is kept, and the rest is discarded.
@@ -839,9 +849,11 @@ type Welcome struct {
 	// A lease begins with its Assignment and outlives the stream. A worker that cannot get a
 	// renewal confirmed must stop or suspend the handler before the lease ends. Time in which the
 	// queue itself is down is added to the lease, so a later renewal may still succeed.
-	Lease         *durationpb.Duration `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Lease *durationpb.Duration `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	// The queue obeys Progress.revision_ref. An older one does not, and needs PinRun.
+	PinsInProgress bool `protobuf:"varint,2,opt,name=pins_in_progress,json=pinsInProgress,proto3" json:"pins_in_progress,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Welcome) Reset() {
@@ -881,6 +893,13 @@ func (x *Welcome) GetLease() *durationpb.Duration {
 	return nil
 }
 
+func (x *Welcome) GetPinsInProgress() bool {
+	if x != nil {
+		return x.PinsInProgress
+	}
+	return false
+}
+
 // An attempt at a run.
 type Assignment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -900,8 +919,8 @@ type Assignment struct {
 	// without an id.
 	Parts []*Part `protobuf:"bytes,9,rep,name=parts,proto3" json:"parts,omitempty"`
 	Route *Route  `protobuf:"bytes,10,opt,name=route,proto3" json:"route,omitempty"`
-	// Set when a task is to be executed. Without a revision_ref, resolve the head and call PinRun
-	// before starting anything.
+	// Set when a task is to be executed. Without a revision_ref, resolve the head and store it
+	// before starting anything: with Progress.revision_ref, or with PinRun.
 	Task  *v1.TaskRef  `protobuf:"bytes,11,opt,name=task,proto3" json:"task,omitempty"`
 	Input CommandInput `protobuf:"varint,12,opt,name=input,proto3,enum=laneway.api.queue.v1.CommandInput" json:"input,omitempty"`
 	// The trace to continue, then those of any merged messages, to link.
@@ -1356,7 +1375,7 @@ const file_laneway_api_queue_v1_work_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\x0e2\x1e.laneway.api.queue.v1.SteeringR\x05value:\x028\x01\"Y\n" +
 	"\x05Offer\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12:\n" +
-	"\bsteering\x18\x02 \x01(\x0e2\x1e.laneway.api.queue.v1.SteeringR\bsteering\"\xaa\x02\n" +
+	"\bsteering\x18\x02 \x01(\x0e2\x1e.laneway.api.queue.v1.SteeringR\bsteering\"\xcd\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12:\n" +
 	"\x06steers\x18\x02 \x01(\v2\".laneway.api.queue.v1.SteerReceiptR\x06steers\x12:\n" +
@@ -1365,7 +1384,8 @@ const file_laneway_api_queue_v1_work_proto_rawDesc = "" +
 	"\badvanced\x18\x05 \x01(\bR\badvanced\x12\x14\n" +
 	"\x05alive\x18\x06 \x01(\bR\x05alive\x124\n" +
 	"\x06output\x18\a \x03(\v2\x1c.laneway.api.queue.v1.OutputR\x06output\x12\x14\n" +
-	"\x05begun\x18\b \x01(\bR\x05begun\"4\n" +
+	"\x05begun\x18\b \x01(\bR\x05begun\x12!\n" +
+	"\frevision_ref\x18\t \x01(\tR\vrevisionRef\"4\n" +
 	"\x06Output\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\"y\n" +
@@ -1399,9 +1419,10 @@ const file_laneway_api_queue_v1_work_proto_rawDesc = "" +
 	"\acancels\x18\x05 \x03(\v2\x1c.laneway.api.queue.v1.CancelR\acancels\x12%\n" +
 	"\x0erevoked_tokens\x18\x06 \x03(\tR\rrevokedTokens\x12\x1c\n" +
 	"\tconfirmed\x18\a \x01(\x03R\tconfirmed\x12\x18\n" +
-	"\anotices\x18\b \x03(\tR\anotices\":\n" +
+	"\anotices\x18\b \x03(\tR\anotices\"d\n" +
 	"\aWelcome\x12/\n" +
-	"\x05lease\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"\xd6\x05\n" +
+	"\x05lease\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12(\n" +
+	"\x10pins_in_progress\x18\x02 \x01(\bR\x0epinsInProgress\"\xd6\x05\n" +
 	"\n" +
 	"Assignment\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x15\n" +

@@ -253,6 +253,7 @@ class Progress(_message.Message):
     ALIVE_FIELD_NUMBER: _builtins.int
     OUTPUT_FIELD_NUMBER: _builtins.int
     BEGUN_FIELD_NUMBER: _builtins.int
+    REVISION_REF_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     activity: _runs_pb2.Activity.ValueType
     tool: _builtins.str
@@ -263,6 +264,10 @@ class Progress(_message.Message):
     """Since the last Progress it gave some lesser sign of life, such as model output."""
     begun: _builtins.bool
     """For an Assignment with await_start: the worker is about to begin, or has begun."""
+    revision_ref: _builtins.str
+    """Does what PinRun does, in this frame's commit, if Welcome.pins_in_progress is set. It is
+    ignored for a run that has a revision already, or no task. At most 200 bytes.
+    """
     @_builtins.property
     def steers(self) -> Global___SteerReceipt: ...
     @_builtins.property
@@ -278,10 +283,11 @@ class Progress(_message.Message):
         alive: _builtins.bool = ...,
         output: _abc.Iterable[Global___Output] | None = ...,
         begun: _builtins.bool = ...,
+        revision_ref: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["steers", b"steers"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "advanced", b"advanced", "alive", b"alive", "begun", b"begun", "output", b"output", "steers", b"steers", "token", b"token", "tool", b"tool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "advanced", b"advanced", "alive", b"alive", "begun", b"begun", "output", b"output", "revision_ref", b"revision_ref", "steers", b"steers", "token", b"token", "tool", b"tool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -477,6 +483,9 @@ class Welcome(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LEASE_FIELD_NUMBER: _builtins.int
+    PINS_IN_PROGRESS_FIELD_NUMBER: _builtins.int
+    pins_in_progress: _builtins.bool
+    """The queue obeys Progress.revision_ref. An older one does not, and needs PinRun."""
     @_builtins.property
     def lease(self) -> _duration_pb2.Duration:
         """A lease begins with its Assignment and outlives the stream. A worker that cannot get a
@@ -488,10 +497,11 @@ class Welcome(_message.Message):
         self,
         *,
         lease: _duration_pb2.Duration | None = ...,
+        pins_in_progress: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease", "pins_in_progress", b"pins_in_progress"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -571,8 +581,8 @@ class Assignment(_message.Message):
     def route(self) -> _messages_pb2.Route: ...
     @_builtins.property
     def task(self) -> _common_pb2.TaskRef:
-        """Set when a task is to be executed. Without a revision_ref, resolve the head and call PinRun
-        before starting anything.
+        """Set when a task is to be executed. Without a revision_ref, resolve the head and store it
+        before starting anything: with Progress.revision_ref, or with PinRun.
         """
 
     @_builtins.property
