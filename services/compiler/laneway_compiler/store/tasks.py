@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from laneway.errors import FailedPrecondition, NotFound
 from laneway_compiler.rules.definitions import Definition, RevisionRef, parse_revision_ref
 from laneway_compiler.rules.revisions import RevisionTexts, verify_revision
 from laneway_compiler.store.projects import Key, columns
 from laneway_kit.database import Row, Sql
+
+_VERIFIED_KEPT = 64
 
 # The start of a query for each task's head, which is its latest revision.
 _HEADS = """
@@ -17,6 +20,7 @@ _HEADS = """
 _HEADS_BY_KEY = f"""
     {_HEADS} JOIN unnest($1::text[], $2::text[]) k (project_id, task_id) USING (project_id, task_id)
 """
+_HEAD = f"{_HEADS} WHERE (t.project_id, t.task_id) = ($1, $2)"
 # A page of heads after the key ($2, $3), in project $1 or, if that is empty, in all.
 _HEADS_AFTER = f"""
     {_HEADS} WHERE (t.project_id, t.task_id) > ($2, $3) AND $1 IN ('', t.project_id)
@@ -67,9 +71,7 @@ async def heads(sql: Sql, keys: Iterable[Key]) -> dict[Key, TaskRow]:
 
 async def find(sql: Sql, key: Key, revision: int = 0) -> TaskRow | None:
     """One revision, or the head."""
-    if not revision:
-        return (await heads(sql, [key])).get(key)
-    row = await sql.fetchrow(_REVISION, *key, revision)
+    row = await (sql.fetchrow(_REVISION, *key, revision) if revision else sql.fetchrow(_HEAD, *key))
     return _task_row(row) if row else None
 
 
@@ -84,12 +86,12 @@ async def runnable(sql: Sql, key: Key, revision_ref: str) -> TaskRow:
     """The verified revision that the reference pins, or the head. Both have to be enabled."""
     wanted = parse_revision_ref(revision_ref) if revision_ref else None
     row = await get(sql, key)
-    if not row.verified()["enabled"]:
+    if not _is_enabled(row):
         raise FailedPrecondition(f"the task {key[1]!r} is disabled", "TASK_DISABLED")
     if not wanted or wanted == row.ref:
         return row
     row = await get(sql, key, wanted.revision)
-    if not row.verified()["enabled"] or row.ref != wanted:
+    if not _is_enabled(row) or row.ref != wanted:
         problem = "is disabled" if row.ref == wanted else "has another digest"
         message = f"revision {wanted.revision} of the task {key[1]!r} {problem}"
         raise FailedPrecondition(message, "TASK_DEFINITION_COMPILATION_INVALID")
@@ -122,6 +124,12 @@ async def append(sql: Sql, revisions: Iterable[tuple[Definition, RevisionTexts]]
         for record, texts in revisions
     ]
     await sql.executemany(_APPEND, rows)
+
+
+@lru_cache(_VERIFIED_KEPT)
+def _is_enabled(row: TaskRow) -> bool:
+    """By the verified definition. A row that differs in any byte is verified anew."""
+    return row.verified()["enabled"]
 
 
 def _task_row(row: Row) -> TaskRow:
