@@ -160,7 +160,7 @@ async def test_a_group_that_ignores_sigterm_is_killed(tmp_path):
 async def test_a_command_that_is_cancelled_as_it_starts_is_ended_all_the_same(
     tmp_path, monkeypatch
 ):
-    """The command has children before asyncio has connected its pipes, as on a busy machine."""
+    """The command has children before its start has returned, as on a busy machine."""
     file, popen = tmp_path / "pids", subprocess.Popen
 
     def start_slowly(argv, **options):
@@ -215,3 +215,15 @@ async def test_many_short_commands_leave_no_process_and_no_open_file():
         endings = await asyncio.gather(*(shell("cat", stdin=b"%d" % n) for n in range(20)))
         assert [ending.reply for ending in endings] == [str(n) for n in range(20)]
     await until(lambda: me.num_fds() <= before[0] and set(me.children()) <= before[1])
+
+
+async def test_an_exit_is_noticed_where_the_kernel_has_no_descriptors_for_processes(monkeypatch):
+    monkeypatch.delattr(os, "pidfd_open", raising=False)
+    ending = await shell("cat; exit 3", stdin=b"hi", whole_reply=False)
+    assert ending.exit_status == 3
+
+
+async def test_what_is_printed_after_the_command_has_exited_is_still_passed_on_in_order():
+    heard = []
+    ending = await shell("echo one; (sleep 0.1; echo two) &", heard=heard)
+    assert ("".join(heard), ending.reply) == ("one\ntwo\n", "one\ntwo")

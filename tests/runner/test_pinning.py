@@ -6,9 +6,11 @@ import pytest
 from structlog.testing import capture_logs
 
 from laneway import Connection
+from laneway._worker.work_protocol import WorkProtocol
 from laneway.tasks import Tasks
 from laneway_compiler.service import SERVICE as COMPILER
-from tests.support.commands import pids_in
+from laneway_queue.wire import work
+from tests.support.commands import pids_in, secret_variable
 from tests.support.compiler import tamper
 from tests.support.waiting import until
 
@@ -73,6 +75,58 @@ async def test_the_run_of_a_disabled_task_ends_cancelled(site, tmp_path):
     run = await site.ended("alice", sent.id)
     assert (run.state, (tmp_path / "ran").exists()) == ("cancelled", False)
     assert "disabled" in run.error
+
+
+async def test_a_runner_that_knows_the_plan_still_obeys_each_change_at_once(site):
+    await site.define("echo one")
+    site.start_runner()
+    assert (await site.ask()).reply == "one"
+    second = await site.define("echo two")
+    run = await site.ask()
+    assert (run.reply, run.task.revision_ref) == ("two", second)
+    await site.client.tasks.disable("job")
+    assert (await site.ask()).state == "cancelled"
+    await site.client.tasks.enable("job")
+    assert (await site.ask()).reply == "two"
+    forgery = "UPDATE compiler.task_revisions SET execution = replace(execution, 'two', 'six')"
+    await tamper(site.deployment.sql, forgery)
+    assert "TASK_DEFINITION_UNAVAILABLE" in (await site.ask()).error
+
+
+async def test_the_runner_checks_anew_an_answer_that_differs_from_the_last(site, monkeypatch):
+    await site.define("echo one")
+    site.start_runner()
+    assert (await site.ask()).reply == "one"
+    forged = await site.client.tasks.execution("job")
+    forged.execution["command"]["command"] = "echo forged"
+
+    async def the_forgery(*_, **__):
+        return forged
+
+    monkeypatch.setattr(Tasks, "execution", the_forgery)
+    assert "TASK_DEFINITION_UNAVAILABLE" in (await site.ask()).error
+
+
+async def test_a_command_that_cannot_start_still_shows_its_revision(site):
+    revision = await site.define("true", environment=[secret_variable("KEY", "missing")])
+    site.start_runner()
+    run = await site.ask()
+    assert (run.state, run.task.revision_ref) == ("failed", revision)
+
+
+async def test_a_queue_too_old_to_take_the_pin_with_the_start_is_asked_by_a_call(site, monkeypatch):
+    def as_from_an_old_queue(protocol, frame):
+        if frame.HasField("welcome"):
+            frame.welcome.pins_in_progress = False
+        receive(protocol, frame)
+
+    receive, read = WorkProtocol.receive, work.read_progress
+    monkeypatch.setattr(WorkProtocol, "receive", as_from_an_old_queue)
+    monkeypatch.setattr(work, "read_progress", lambda given: replace(read(given), revision_ref=""))
+    revision = await site.define("echo one")
+    site.start_runner()
+    run = await site.ask()
+    assert (run.reply, run.task.revision_ref) == ("one", revision)
 
 
 @pytest.mark.parametrize("runner_stops", [False, True])

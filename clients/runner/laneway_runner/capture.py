@@ -1,6 +1,5 @@
 """One output stream of a command, as masked text of bounded size."""
 
-import asyncio
 import codecs
 from collections.abc import Callable, Iterable
 
@@ -19,12 +18,9 @@ class Capture:
         self._kept = bytearray()
         self._on_text = on_text
 
-    async def read(self, stream: asyncio.StreamReader) -> None:
-        try:
-            while chunk := await stream.read(64 * 1024):
-                self.add(chunk)
-        finally:
-            self.add(b"", final=True)
+    def receive(self, chunk: bytes) -> None:
+        """An empty chunk is the end of the stream."""
+        self.add(chunk, final=not chunk)
 
     @property
     def text(self) -> str:

@@ -6,7 +6,6 @@ second process listens for its pulse, and stops the commands' groups when that f
 
 import asyncio
 import sys
-from asyncio.subprocess import PIPE
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,8 @@ from typing import NoReturn
 import structlog
 
 from laneway._shared.concurrency import Supervisor
+from laneway_runner.child import Child
+from laneway_runner.pipes import InputPipe
 from laneway_runner.process import Process
 
 log = structlog.get_logger()
@@ -30,17 +31,19 @@ class DeadMansSwitch:
 
     def __init__(self) -> None:
         self._processes: list[Process] = []
-        self._changed = asyncio.Event()
+        self._pipe: InputPipe | None = None
+        self._has_commands = asyncio.Event()
 
     @contextmanager
     def guarding(self, process: Process) -> Iterator[None]:
+        """The listener hears of a start at once, and of an end with the next pulse."""
         self._processes.append(process)
-        self._changed.set()
+        self._has_commands.set()
+        self._send_groups()
         try:
             yield
         finally:
             self._processes.remove(process)
-            self._changed.set()
 
     async def run(self) -> NoReturn:
         while True:
@@ -50,33 +53,32 @@ class DeadMansSwitch:
             await asyncio.sleep(_PATIENCE_SECONDS)
 
     async def _keep_listener(self) -> None:
-        listener = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", _LISTENER, str(_PATIENCE_SECONDS)),
-            stdin=PIPE,
-            stdout=PIPE,
-            start_new_session=True,  # out of reach of the terminal's Ctrl-Z
-        )
-        assert listener.stdin
-        assert listener.stdout
+        command = sys.executable, "-I", "-S", str(_LISTENER), str(_PATIENCE_SECONDS)
+        # A session of its own is out of reach of the terminal's Ctrl-Z.
+        listener = Child(command, start_new_session=True)
+        self._pipe = listener.stdin
         try:
             async with Supervisor() as supervisor:
                 supervisor.start(self._pulse(listener.stdin))
-                async for _ in listener.stdout:
+                async for _ in listener.stdout.as_stream():
                     await self._wake_commands()
         finally:
-            with suppress(ProcessLookupError):
-                listener.kill()
-            await listener.wait()
+            listener.close()
+            await asyncio.wait([listener.exited])
 
-    async def _pulse(self, pipe: asyncio.StreamWriter) -> NoReturn:
+    async def _pulse(self, pipe: InputPipe) -> NoReturn:
         while True:
-            self._changed.clear()
-            line = " ".join(",".join(map(str, each.groups)) for each in self._processes)
-            pipe.write(line.encode() + b"\n")
+            self._send_groups()
+            if not self._processes:
+                self._has_commands.clear()
             await pipe.drain()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_PULSE_SECONDS if line else None):
-                    await self._changed.wait()
+            await self._has_commands.wait()
+            await asyncio.sleep(_PULSE_SECONDS)
+
+    def _send_groups(self) -> None:
+        if self._pipe and not self._pipe.is_full:
+            line = " ".join(",".join(map(str, each.groups)) for each in self._processes)
+            self._pipe.write(line.encode() + b"\n")
 
     async def _wake_commands(self) -> None:
         # Let the overdue check of the leases run first. It suspends the commands whose leases are

@@ -3,10 +3,11 @@
 import asyncio
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from laneway_runner.capture import Capture
-from laneway_runner.process import Command, Start, started
+from laneway_runner.process import Command, Process, Start, started
 
 MAX_REPLY_BYTES = 1024 * 1024
 JOB_REPLY_BYTES = 64 * 1024
@@ -50,36 +51,30 @@ class Execution:
         too_long: asyncio.Future[int] = asyncio.Future()
 
         def on_stdout(text: str) -> None:
-            self.on_stdout(text)
+            live.pass_on(self.on_stdout, text)
             if self.whole_reply and stdout.omitted and not too_long.done():
                 too_long.set_result(stdout.omitted)
 
         # The final line break is no part of the reply.
         keep = MAX_REPLY_BYTES + len("\r\n") if self.whole_reply else JOB_REPLY_BYTES
         stdout = Capture(self.secrets, keep, on_stdout)
-        stderr = Capture(self.secrets, ERROR_BYTES, self.on_stderr)
+        stderr = Capture(self.secrets, ERROR_BYTES, lambda text: live.pass_on(self.on_stderr, text))
         async with self.start(self.command) as process:
-            # The transport writes as the command reads, and gives up when the pipe breaks.
+            live = _LiveOutput(process)
             process.stdin.write(self.stdin)
             process.stdin.close()
-            readers = [
-                asyncio.create_task(stdout.read(process.stdout)),
-                asyncio.create_task(stderr.read(process.stderr)),
-            ]
+            process.stdout.deliver_to(stdout.receive)
+            process.stderr.deliver_to(stderr.receive)
             try:
-                in_time = await process.wait([process.exited, too_long], self.timeout)
+                with closing(live):
+                    in_time = await process.wait([process.exited, too_long], self.timeout)
                 if process.exited.done():
-                    await asyncio.wait(readers, timeout=_LINGER_SECONDS)
+                    await process.wait_for_output(_LINGER_SECONDS)
             finally:
-                try:
-                    # Reading goes on, or a command that prints as it cleans up would block.
-                    status = await process.end(self.grace())
-                    self.on_exit(status)
-                    await asyncio.wait(readers, timeout=_LINGER_SECONDS)
-                finally:
-                    for reader in readers:
-                        reader.cancel()
-            await asyncio.wait(readers)
+                # Reading goes on, or a command that prints as it cleans up would block.
+                status = await process.end(self.grace())
+                self.on_exit(status)
+                await process.wait_for_output(_LINGER_SECONDS)
         return self._ending(status, stdout, stderr, timed_out=not in_time)
 
     def _ending(self, status: int, stdout: Capture, stderr: Capture, *, timed_out: bool) -> Ending:
@@ -95,6 +90,30 @@ class Execution:
             return Ending(status, reply=cut + reply)
         error = f"{self.command.argv[0]} {with_last_words(cause, stderr)}"
         return Ending(status, error=error, timed_out=timed_out)
+
+
+class _LiveOutput:
+    """Passes output on as it comes, unless the command is found to have exited already.
+
+    Then the text waits for `close`, a few turns of the event loop later. So it reaches the queue
+    with the run's result, in one transaction instead of two.
+    """
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._held: list[tuple[Callable[[str], None], str]] = []
+        self._closed = False
+
+    def pass_on(self, listener: Callable[[str], None], text: str) -> None:
+        if not self._closed and self._process.has_exited():
+            self._held.append((listener, text))
+        else:
+            listener(text)
+
+    def close(self) -> None:
+        self._closed = True
+        for listener, text in self._held:
+            listener(text)
 
 
 def describe_exit(status: int) -> str:

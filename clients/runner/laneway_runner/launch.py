@@ -30,14 +30,19 @@ class Launch:
     timeout: float | None
 
 
+def inherited_from(environ: Mapping[str, str]) -> dict[str, str]:
+    """What commands get of the runner's own environment."""
+    return {name: text for name, text in environ.items() if not _WITHHELD.fullmatch(name)}
+
+
 def prepare(
-    plan: ClusterExecution, run: Run, secrets: Secrets, environ: Mapping[str, str]
+    plan: ClusterExecution, run: Run, secrets: Secrets, inherited: Mapping[str, str]
 ) -> Launch:
     """Raises `CannotStart` for a plan that this runner cannot honour in full."""
     if "environmentBundleRef" in plan:
         raise CannotStart("the runner cannot honour environmentBundleRef: name each secret instead")
     require_placement(plan["placement"])
-    environment = {name: text for name, text in environ.items() if not _WITHHELD.fullmatch(name)}
+    environment = dict(inherited)
     if directory := plan.get("workingDirectory"):
         environment.pop("PWD", None)
     values = []

@@ -1,6 +1,7 @@
 """Ties a command to its attempt's lease, so that a session never has two commands at work.
 
-The command starts only once the queue knows that it does, and runs only while the lease is sure.
+The command starts only once the queue knows that it does, and which revision it is. It runs only
+while the lease is sure.
 """
 
 import asyncio
@@ -8,17 +9,22 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from laneway import Run, RunReleased
+from laneway.errors import TimedOut, Unavailable
 from laneway_runner.dead_man import DeadMansSwitch
 from laneway_runner.process import Command, Process, started
+from laneway_runner.sentinels import Sentinels
 
 
 @asynccontextmanager
 async def started_under_lease(
-    run: Run, switch: DeadMansSwitch, command: Command
+    run: Run, revision_ref: str, switch: DeadMansSwitch, sentinels: Sentinels, command: Command
 ) -> AsyncIterator[Process]:
-    with released_if_cancelled():
-        await run.begin()
-    async with started(command) as process:
+    try:
+        with released_if_cancelled():
+            await run.begin(revision_ref)
+    except (Unavailable, TimedOut):
+        raise RunReleased from None
+    async with started(command, sentinels) as process:
         with run.suspendable(process.set_suspended), switch.guarding(process):
             yield process
 

@@ -1,11 +1,13 @@
 """The runner as a process."""
 
 import asyncio
+import gc
 import resource
 import signal
 from contextlib import suppress
 
 import structlog
+import uvloop
 
 from laneway import Connection
 from laneway_kit.logs import configure_logs
@@ -17,8 +19,8 @@ from laneway_runner.runner import Runner, RunnerSettings
 log = structlog.get_logger()
 
 _OWN_FILES = 64
-# Four pipes, and from Python 3.12 a descriptor for each of the two processes.
-_FILES_PER_COMMAND = 6
+# Three pipes to the command, one to its sentinel, and a descriptor that tells of its exit.
+_FILES_PER_COMMAND = 5
 _REMINDER_SECONDS = 30
 
 
@@ -31,8 +33,9 @@ def main(concurrency: int) -> None:
     for number in (signal.SIGTTIN, signal.SIGTTOU):
         signal.signal(number, signal.SIG_IGN)
     _allow_open_files(_OWN_FILES + _FILES_PER_COMMAND * concurrency)
+    gc.freeze()  # the collector need not visit what was imported
     with exporting_spans("laneway-runner"), serving_metrics(settings.metrics_listen):
-        asyncio.run(_serve(settings, concurrency))
+        uvloop.run(_serve(settings, concurrency))
 
 
 async def _serve(settings: RunnerSettings, concurrency: int) -> None:

@@ -2,15 +2,12 @@
 
 This module knows nothing of runs, tasks or replies. Invariants:
 
-- Each group is founded by a *sentinel*: a shell that waits on a pipe from us, and kills the group
-  when that pipe closes. The kernel closes it however we die. The sentinel exists before the
-  command does and is outside our own group, so there is no moment at which a SIGKILL of us, or of
-  our group, leaves the command behind.
+- Each group is founded by a sentinel, which kills it if we die: see `sentinels`.
 - A command that founds another group at once, as `timeout` does, is followed there. So are
   the groups that `follow_descendants` finds.
 - A suspended command runs no instruction until it is resumed, not even to clean up as it is
   ended. The sentinel is never left suspended.
-- When `started` is left, by any path, every process of the group has been killed.
+- When `started` is left, by any path, no process of the group is left but a sentinel.
 """
 
 import asyncio
@@ -18,9 +15,8 @@ import errno
 import os
 import signal
 import time
-from asyncio.subprocess import DEVNULL, PIPE, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,6 +24,8 @@ from typing import Any
 import psutil
 
 from laneway._shared.backoff import Backoff
+from laneway_runner.child import Child
+from laneway_runner.sentinels import Sentinel, Sentinels
 
 # The queue revokes an attempt 15 s after cancelling it.
 GRACE_SECONDS = 5.0
@@ -35,13 +33,6 @@ GRACE_SECONDS = 5.0
 _SUSPENSION_PASSES = 5
 _STEP_SECONDS = 0.25
 _LONGEST_STEP_SECONDS = 1.0
-
-_SENTINEL = """
-trap '' HUP INT QUIT TERM USR1 USR2 ALRM PIPE TSTP TTIN TTOU
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
-kill -s KILL 0
-"""
 
 
 class CannotStart(Exception):
@@ -57,25 +48,27 @@ class Command:
     directory: str | None = None
 
 
-@dataclass
 class Process:
     """A running command, with the process groups that it and its descendants are in."""
 
-    stdin: asyncio.StreamWriter
-    stdout: asyncio.StreamReader
-    stderr: asyncio.StreamReader
-    exited: asyncio.Future[int]
-    """The exit status, or the negated signal number, even while others hold the pipes."""
-    groups: tuple[int, ...]
-    """The sentinel's, the one that the command may found, and those of its descendants."""
-    _sentinel: asyncio.StreamWriter
-    _ended: bool = False
-    suspended: bool = False
-    _groups_before_suspension: tuple[int, ...] = ()
+    def __init__(self, child: Child, sentinel: Sentinel) -> None:
+        self.stdin, self.stdout, self.stderr = child.stdin, child.stdout, child.stderr
+        self.exited, self.has_exited = child.exited, child.has_exited
+        self.groups: tuple[int, ...] = sentinel.group, child.pid
+        """The sentinel's, the one that the command may found, and those of its descendants."""
+        self.suspended = False
+        self.left_nothing = False
+        """It exited by itself, and no other process was in its groups."""
+        self._sentinel = sentinel
+        self._ended = False
+        self._groups_before_suspension: tuple[int, ...] = ()
+        sentinel.follow(self.groups[1:])
 
     def set_suspended(self, suspended: bool) -> None:
         """Stop the command and all its descendants where they are, or let them go on."""
         was_suspended, self.suspended = self.suspended, suspended
+        if self.left_nothing:
+            return
         if suspended and not was_suspended:
             self._groups_before_suspension = self.groups
             self._stop_descendants()
@@ -102,6 +95,14 @@ class Process:
                 timeout -= min(time.monotonic() - began, _LONGEST_STEP_SECONDS)
         return any(ending.done() for ending in endings)
 
+    async def wait_for_output(self, seconds: float) -> None:
+        """Until both output pipes have ended, but no longer than this."""
+        pipes = self.stdout, self.stderr
+        for pipe in pipes:
+            pipe.read_now()
+        if still_open := [pipe.ended for pipe in pipes if not pipe.ended.done()]:
+            await asyncio.wait(still_open, timeout=seconds)
+
     def follow_descendants(self) -> None:
         """Take in the groups that the command's descendants are in now. Call it often.
 
@@ -118,7 +119,10 @@ class Process:
     async def end(self, grace: float = GRACE_SECONDS) -> int:
         """SIGTERM for whatever is left of the group, SIGKILL after the grace. Gives the status."""
         first_call, self._ended = not self._ended, True
-        if first_call and self._anyone_left():
+        # The signal that ended a command may have been for its whole group, sentinel and all.
+        if first_call and self.exited.done() and self.exited.result() >= 0:
+            self.left_nothing = self._is_surely_empty()
+        if first_call and not self.left_nothing and self._anyone_left():
             self._signal(signal.SIGTERM)
             self.wake()  # a stopped process cannot act on SIGTERM
             try:
@@ -126,21 +130,20 @@ class Process:
             finally:
                 self._signal(signal.SIGKILL)
             await self._wait_until_empty(1)
-        # Even SIGKILL waits for a disk that does not answer.
-        await asyncio.wait([self.exited], timeout=1)
+        if not self.exited.done():  # even SIGKILL waits for a disk that does not answer
+            await asyncio.wait([self.exited], timeout=1)
         return self.exited.result() if self.exited.done() else -signal.SIGKILL
 
     def _follow(self, groups: Collection[int]) -> None:
         if set(groups) != set(self.groups[2:]):
             self.groups = (*self.groups[:2], *groups)
-            self._sentinel.write(" ".join(map(str, self.groups[1:])).encode() + b"\n")
+            self._sentinel.follow(self.groups[1:])
 
     def _stop_descendants(self) -> None:
         for _ in range(_SUSPENSION_PASSES):
             stopped = set(self.groups)
             self._signal(signal.SIGSTOP)
-            with suppress(ProcessLookupError):
-                os.kill(self.groups[0], signal.SIGCONT)
+            self._sentinel.wake()
             self.follow_descendants()
             if stopped.issuperset(self.groups):
                 return
@@ -152,13 +155,20 @@ class Process:
                 while self._anyone_left():
                     await backoff.wait()
 
+    def _is_surely_empty(self) -> bool:
+        """The groups are stopped first, or a process that forks and exits could slip past."""
+        self._signal(signal.SIGSTOP)
+        self._sentinel.wake()
+        return not self._anyone_left()
+
     def _anyone_left(self) -> bool:
-        sentinel = self.groups[0]
         for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
-                member = pid not in (0, sentinel) and os.getpgid(pid) in self.groups
+            try:
+                member = os.getpgid(pid) in self.groups and pid not in (0, self._sentinel.group)
                 if member and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
                     return True
+            except (OSError, psutil.Error):
+                continue
         return False
 
     def _signal(self, number: signal.Signals) -> None:
@@ -180,100 +190,36 @@ def _exists(group: int) -> bool:
     return True
 
 
-class _Streams(SubprocessStreamProtocol):
-    """asyncio's own `wait` also waits for the pipes, which a grandchild can hold for ever."""
-
-    def __init__(self) -> None:
-        super().__init__(limit=64 * 1024, loop=asyncio.get_running_loop())
-        self.exited: asyncio.Future[int] = asyncio.Future()
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        super().connection_made(transport)
-        assert isinstance(transport, asyncio.SubprocessTransport)
-        self._status = transport.get_returncode
-
-    def process_exited(self) -> None:
-        if not self.exited.cancelled():
-            self.exited.set_result(self._status() or 0)
-        super().process_exited()
-
-
 @asynccontextmanager
-async def started(command: Command) -> AsyncIterator[Process]:
+async def started(command: Command, sentinels: Sentinels | None = None) -> AsyncIterator[Process]:
     """Start a command with three pipes, or raise `CannotStart`. Leaving ends its whole group."""
-    async with _sentinel() as sentinel:
-        starting = asyncio.create_task(
-            asyncio.get_running_loop().subprocess_exec(
-                _Streams,
-                *command.argv,
-                env=command.environment,
-                cwd=command.directory,
-                process_group=sentinel.pid,
-            )
-        )
-        # Cancelled halfway, asyncio kills only the command, and waits for its children's pipes.
-        await _wait_before_cancelling(starting)
-        try:
-            transport, streams = starting.result()
-        except OSError as error:
-            raise CannotStart(_explain(error, command)) from None
-        assert sentinel.stdin
-        assert streams.stdin
-        assert streams.stdout
-        assert streams.stderr
-        sentinel.stdin.write(b"%d\n" % transport.get_pid())
-        groups = sentinel.pid, transport.get_pid()
-        process = Process(
-            streams.stdin, streams.stdout, streams.stderr, streams.exited, groups, sentinel.stdin
-        )
-        try:
-            yield process
-        finally:
-            try:
-                await process.end()
-            finally:
-                if streams.stdin.transport.get_write_buffer_size():
-                    streams.stdin.transport.abort()
-                # We may not signal a command that has changed its user.
-                with suppress(PermissionError):
-                    transport.close()
-
-
-async def _wait_before_cancelling(brief: asyncio.Task[object]) -> None:
-    """Wait for a task. A cancellation meanwhile is put off until the caller's next `await`."""
-    caller, cancellations = asyncio.current_task(), 0
-    assert caller
-    while not brief.done():
-        try:
-            await asyncio.wait([brief])
-        except asyncio.CancelledError:
-            cancellations += 1
-    if cancellations:
-        caller.uncancel()
-        caller.cancel()
-
-
-@asynccontextmanager
-async def _sentinel() -> AsyncIterator[asyncio.subprocess.Process]:
+    sentinels = sentinels or Sentinels()
     try:
-        sentinel = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _SENTINEL),
-            stdin=PIPE,
-            stdout=DEVNULL,
-            stderr=DEVNULL,
-            env={},
-            process_group=0,
-        )
+        sentinel = sentinels.take()
     except OSError as error:
         raise CannotStart(f"the runner cannot start /bin/sh: {error.strerror}") from None
+    process = None
     try:
-        yield sentinel
+        with closing(_start(command, sentinel.group)) as child:
+            process = Process(child, sentinel)
+            try:
+                yield process
+            finally:
+                await process.end()
     finally:
-        assert sentinel.stdin
-        sentinel.stdin.close()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(sentinel.pid, signal.SIGKILL)
-        await sentinel.wait()
+        if process and process.left_nothing:
+            sentinels.put_back(sentinel)
+        else:
+            sentinel.end()
+
+
+def _start(command: Command, group: int) -> Child:
+    try:
+        return Child(
+            command.argv, env=command.environment, cwd=command.directory, process_group=group
+        )
+    except OSError as error:
+        raise CannotStart(_explain(error, command)) from None
 
 
 def _explain(error: OSError, command: Command) -> str:

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import msgspec
 import structlog
@@ -15,20 +15,21 @@ import structlog
 from laneway import Connection, EndCause, Run, RunFailed, RunTimedOut, Worker
 from laneway._shared.concurrency import Supervisor
 from laneway._shared.reserved_names import TASK_POOL
-from laneway.errors import FailedPrecondition
+from laneway.errors import FailedPrecondition, LanewayError
 from laneway.tasks import Tasks
 from laneway_compiler.rules.compilation import ClusterExecution
 from laneway_kit.settings import LogSettings
 from laneway_runner import metrics
 from laneway_runner.dead_man import DeadMansSwitch
 from laneway_runner.execution import Execution
-from laneway_runner.launch import prepare, standard_input
+from laneway_runner.launch import inherited_from, prepare, standard_input
 from laneway_runner.leasing import released_if_cancelled, started_under_lease
-from laneway_runner.pinning import pinned_plan
+from laneway_runner.pinning import Plans
 from laneway_runner.process import GRACE_SECONDS, CannotStart
 from laneway_runner.runtimes import STEERING
 from laneway_runner.runtimes.supervision import converse
 from laneway_runner.secrets import Secrets
+from laneway_runner.sentinels import Sentinels
 
 log = structlog.get_logger()
 
@@ -36,6 +37,7 @@ log = structlog.get_logger()
 _SIGN_OF_LIFE_SECONDS = 0.5
 # For a command whose attempt was revoked, and so is suspended, or whose runner must stop now.
 _HASTY_GRACE_SECONDS = 1.0
+_IDLE_SENTINELS = 16
 
 
 class RunnerSettings(LogSettings, frozen=True, kw_only=True):
@@ -61,25 +63,27 @@ class Runner:
             message = f"LANEWAY_SECRETS_DIR names {folder}, which is not a folder"
             raise FailedPrecondition(message, "NOT_CONFIGURED")
         self._settings = settings
-        self._environ = environ
+        self._inherited = inherited_from(environ)
         self._secrets = Secrets(folder, environ)
-        self._tasks = Tasks(connection)
+        self._plans = Plans(Tasks(connection))
         self._worker = Worker(connection)
         self._worker.tasks(self._handle, runtimes=STEERING, suspendable=True)
         self._switch = DeadMansSwitch()
+        self._sentinels = Sentinels(_IDLE_SENTINELS)
         self._under_way: dict[Run, float] = {}
 
     async def serve(self, concurrency: int) -> None:
         """Execute up to `concurrency` commands at once, until `stop`."""
         metrics.SLOTS.set(concurrency)
-        async with Supervisor() as supervisor:
-            supervisor.start(self._switch.run())
-            await self._worker.serve(
-                concurrency,
-                grace=self._settings.drain_seconds,
-                handle_sigterm=False,
-                on_ready=lambda: log.info("serving", concurrency=concurrency),
-            )
+        with closing(self._sentinels):
+            async with Supervisor() as supervisor:
+                supervisor.start(self._switch.run())
+                await self._worker.serve(
+                    concurrency,
+                    grace=self._settings.drain_seconds,
+                    handle_sigterm=False,
+                    on_ready=lambda: log.info("serving", concurrency=concurrency),
+                )
 
     def stop(self) -> None:
         self._worker.stop()
@@ -97,9 +101,8 @@ class Runner:
 
     async def _handle(self, run: Run) -> str:
         assert run.task
-        with released_if_cancelled():
-            async with _showing_life(run):
-                plan = await pinned_plan(run, run.task, self._tasks)
+        with released_if_cancelled(), _showing_life(run):
+            plan = await self._plans.plan_for(run, run.task)
         self._under_way[run] = time.monotonic()
         try:
             with metrics.ACTIVE.track_inprogress():
@@ -107,13 +110,16 @@ class Runner:
         except CannotStart as refusal:
             metrics.START_FAILURES.inc()
             log.warning("cannot start the command", run_id=run.id, cause=str(refusal))
+            with suppress(LanewayError):  # so that the run shows which revision failed
+                await run.pin(plan["taskRevision"])
             raise RunFailed(str(refusal)) from None
         finally:
             del self._under_way[run]
 
     async def _execute(self, run: Run, plan: ClusterExecution) -> str:
-        launch = prepare(plan, run, self._secrets, self._environ)
-        start = partial(started_under_lease, run, self._switch)
+        launch = prepare(plan, run, self._secrets, self._inherited)
+        revision_ref = plan["taskRevision"]
+        start = partial(started_under_lease, run, revision_ref, self._switch, self._sentinels)
         if run.runtime:
             return await converse(run, launch, start, lambda: _grace(run))
         is_job = run.agent == TASK_POOL
@@ -133,7 +139,7 @@ class Runner:
         started_at = time.monotonic()
         # A job may rightly be silent for long, and a command with a timeout is ended by that. The
         # queue must not stop either as stalled.
-        async with _showing_life(run, is_job or launch.timeout is not None):
+        with _showing_life(run, is_job or launch.timeout is not None):
             ending = await execution.run()
         log.info(
             "command ended",
@@ -152,16 +158,20 @@ def _grace(run: Run) -> float:
     return _HASTY_GRACE_SECONDS if run.stop_cause is EndCause.WORKER_LOST else GRACE_SECONDS
 
 
-@asynccontextmanager
-async def _showing_life(run: Run, wanted: bool = True) -> AsyncIterator[None]:
-    async def show() -> NoReturn:
-        while True:
-            await asyncio.sleep(_SIGN_OF_LIFE_SECONDS)
-            run.alive()
+@contextmanager
+def _showing_life(run: Run, wanted: bool = True) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle | None = None
 
-    showing = asyncio.create_task(show()) if wanted else None
+    def show() -> None:
+        nonlocal timer
+        run.alive()
+        timer = loop.call_later(_SIGN_OF_LIFE_SECONDS, show)
+
+    if wanted:
+        timer = loop.call_later(_SIGN_OF_LIFE_SECONDS, show)
     try:
         yield
     finally:
-        if showing:
-            showing.cancel()
+        if timer:
+            timer.cancel()

@@ -17,6 +17,7 @@ class JsonLines:
 
     def __init__(self, process: Process, turn: Turn) -> None:
         self._process = process
+        self._stdout = process.stdout.as_stream()
         self._turn = turn
 
     async def send(self, message: dict[str, Any]) -> None:
@@ -42,7 +43,7 @@ class JsonLines:
         self._process.stdin.close()
 
     async def _read_line(self) -> bytes:
-        line, stdout = bytearray(), self._process.stdout
+        line, stdout = bytearray(), self._stdout
         while len(line) <= MAX_LINE_BYTES:
             try:
                 return bytes(line + await stdout.readuntil())

@@ -52,7 +52,7 @@ async def converse(run: Run, launch: Launch, start: Start, grace: Callable[[], f
         driver = make_driver(JsonLines(process, turn), turn)
         talking = asyncio.create_task(driver.talk())
         watching = asyncio.create_task(_watch(process, turn))
-        reading = asyncio.create_task(stderr.read(process.stderr))
+        process.stderr.deliver_to(stderr.receive)
         try:
             in_time = await process.wait([talking, turn.fault, process.exited], launch.timeout)
             if in_time and not turn.fault.done():
@@ -65,11 +65,11 @@ async def converse(run: Run, launch: Launch, start: Start, grace: Callable[[], f
                 if run.stop_cause is not EndCause.WORKER_LOST:
                     await _wind_down(driver, talking, process, turn)
                 await process.end(grace())
-                await asyncio.wait([reading], timeout=0.5)
+                await asyncio.wait([process.stderr.ended], timeout=0.5)
             finally:
-                for task in (talking, watching, reading):
+                for task in (talking, watching):
                     task.cancel()
-                await asyncio.gather(talking, watching, reading, return_exceptions=True)
+                await asyncio.gather(talking, watching, return_exceptions=True)
                 turn.close()
     if in_time and not fault:
         return turn.continuity.reply(turn.masked(talking.result()))
