@@ -1,10 +1,12 @@
 import asyncio
 from contextlib import suppress
+from itertools import chain, product
 
 import asyncpg
 import pytest
 
 from laneway.errors import Unavailable
+from laneway_kit.database import Database
 
 INSERT = "INSERT INTO sample.notes VALUES ('a')"
 
@@ -37,6 +39,32 @@ async def test_a_transaction_leaves_no_setting_on_its_connection(sample):
         pid = transaction.get_server_pid()
     after = "SELECT pg_backend_pid(), current_setting('enable_seqscan')"
     assert tuple(await sample.database.fetchrow(after)) == (pid, "on")
+
+
+@pytest.mark.parametrize("pooler", [False, True])
+async def test_each_use_of_a_connection_has_its_own_settings_whatever_came_before(
+    postgres_url, pooler
+):
+    shown = "SELECT current_setting('enable_seqscan'), current_setting('statement_timeout')"
+    async with Database.open(postgres_url, size=1, pooler=pooler) as database:
+        uses = [
+            (database.connection, False, ("on", "0")),
+            (database.connection, True, ("off", "20s")),
+            (database.transaction, False, ("on", "20s")),
+            (database.transaction, True, ("off", "20s")),
+        ]
+        for use, indexes_only, expected in chain(*product(uses, repeat=2)):
+            async with use(indexes_only=indexes_only) as sql:
+                assert tuple(await sql.fetchrow(shown)) == expected
+
+
+@pytest.mark.parametrize("pooler", [False, True])
+async def test_a_lone_statement_needs_a_transaction_only_behind_a_pooler(postgres_url, pooler):
+    async with (
+        Database.open(postgres_url, pooler=pooler) as database,
+        database.connection(indexes_only=True) as sql,
+    ):
+        assert sql.is_in_transaction() is pooler
 
 
 async def test_a_task_that_is_cancelled_again_and_again_leaves_no_transaction(sample, caplog):

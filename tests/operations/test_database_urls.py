@@ -98,3 +98,11 @@ def test_the_local_stack_takes_such_a_url_or_names_its_fault(server, tmp_path):
         assert space.run("cat").returncode == 0
         assert by_session(space.replies()) == echoes(messages)
         assert "in place of channel_binding" in (space.data_dir / "logs/queue.log").read_text()
+
+
+async def test_a_pooler_that_was_not_declared_is_given_no_lasting_setting(server):
+    with running_pgbouncer(server) as pooler:
+        async with Database.open(f"{pooler}/postgres") as database:
+            async with database.connection(indexes_only=True) as sql:
+                assert sql.is_in_transaction()
+            assert await database.fetchval("SHOW enable_seqscan") == "on"
