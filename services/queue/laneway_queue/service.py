@@ -25,8 +25,10 @@ from laneway_queue.duties.deadlocks import break_deadlocks
 from laneway_queue.duties.heartbeat import ReplicaHeartbeat
 from laneway_queue.duties.history import forget_postponed, prune_history
 from laneway_queue.duties.polling import poll_for_workers
+from laneway_queue.duties.rates import follow_rates
 from laneway_queue.duties.successes import record_successes
 from laneway_queue.duties.timers import tick_due_sessions
+from laneway_queue.duties.waitlist import WaitlistRepairer
 from laneway_queue.duties.worker_registry import WorkerRegistry
 from laneway_queue.engine.engine import Engine
 from laneway_queue.engine.metrics import EngineMetrics
@@ -45,13 +47,14 @@ class QueueSettings(ServerSettings, frozen=True, kw_only=True):
 async def _assemble(host: Host[QueueSettings]) -> AsyncIterator[None]:
     database, wakeups, poll = host.database, host.wakeups, host.settings.poll_seconds
     lease = timedelta(seconds=host.settings.lease_seconds)
-    with wakeups.listen(topics.ADMISSION, topics.SLOT_FREED) as listener:
+    with wakeups.listen(topics.ADMISSION) as listener:
         workers = Workers(listener)
         telemetry = RunTelemetry(database, verbose=host.settings.log_level == "debug")
         gauges = Gauges()
         host.gauges.append(gauges.read)
         metrics = EngineMetrics(gauges.lanes) if host.settings.metrics_listen else None
-        engine = Engine(Transactor(database, workers, telemetry, lease, metrics), wakeups, listener)
+        transactor = Transactor(database, workers, telemetry, lease, metrics)
+        engine = Engine(transactor, workers, wakeups, listener)
         submitting = Submitting(database, engine)
         host.expose(
             queue_service_pb2.DESCRIPTOR.services_by_name["QueueService"],
@@ -77,6 +80,8 @@ async def _assemble(host: Host[QueueSettings]) -> AsyncIterator[None]:
             Duty(
                 "children", partial(cancel_orphans, database, engine), 5 * poll, (topics.CHILDREN,)
             ),
+            Duty("waitlist", WaitlistRepairer(database, engine, workers).repair, poll),
+            Duty("rates", partial(follow_rates, database, engine), 10 * poll, (topics.RATES,)),
             Duty("deadlocks", partial(break_deadlocks, database, engine), 2 * poll),
             Duty("successes", partial(record_successes, database), 5 * poll),
             Duty("forgetting", partial(forget_postponed, database), 2 * poll),

@@ -2,8 +2,8 @@
 
 ADMISSION = "admission"
 """A run may be able to start."""
-SLOT_FREED = "room"
-"""A lane has a slot free again. Only a replica that has seen runs waiting acts on this."""
+RATES = "rates"
+"""A lane's sender rate has changed."""
 CHILDREN = "children"
 """A child may have to be cancelled."""
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pytest
 
 from laneway_queue.rules import attempts, steering
+from laneway_queue.rules.admission import Vacancy, WaitingRun, admit
 from laneway_queue.rules.attempts import Result
-from laneway_queue.rules.lanes import WaitingRun, admit
 from laneway_queue.rules.model import Disposition, EndCause, MessageState, RunKind, RunState
 from tests.support.seeds import each_seed
 from tests.support.simulation import Simulation
@@ -149,7 +149,8 @@ def test_sessions_that_share_lanes_keep_to_their_limits_and_leave_no_slot_idle(s
         }
         for worker in workers:
             worker.room = chance.randint(0, 2)
-        pairs, _ = admit(waiting, {lane: limits[lane] - held()[lane] for lane in limits}, workers)
+        vacancies = {lane: Vacancy(limits[lane] - held()[lane]) for lane in limits}
+        pairs, _ = admit(waiting, vacancies, workers)
         for run, worker in pairs:
             assert simulations[run.session].start()
             simulations[run.session].commit()

@@ -75,6 +75,7 @@ class Client:
         sender: str | None = None,
         route: Route | None = None,
         lane: str | None = None,
+        share: str | None = None,
         attachments: Iterable[Attachment] = (),
         context: Mapping[str, str] | None = None,
         channel_message_id: str | None = None,
@@ -88,6 +89,7 @@ class Client:
         `debounce` is seconds, a timedelta or text such as "500ms". With `commands=False`, `/queue`,
         `/steer` and `/stop` are plain text. With `hold_if_full`, a full backlog raises
         `Overloaded` and drops nothing. Anyone in the session may abort `unowned` work.
+        `share` names a part of this token's share of the lane, and the parts take turns.
         """
         submission = build(
             messages_pb2.Submission,
@@ -99,6 +101,7 @@ class Client:
             sender=sender,
             route=route and vars(route),
             lane=lane,
+            share=share,
             attachments=[vars(attachment) for attachment in attachments] or None,
             context=context,
             channel_message_id=channel_message_id,

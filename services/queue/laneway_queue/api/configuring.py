@@ -1,6 +1,6 @@
 """Calls that read and change lanes, settings and agents."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from laneway.api.common.v1.common_pb2 import (
@@ -21,10 +21,19 @@ from laneway_queue import topics
 from laneway_queue.api.inspecting import READERS
 from laneway_queue.api.scope import with_project_agents
 from laneway_queue.rules import limits
-from laneway_queue.rules.lanes import BUILT_IN_LANES, DEFAULT_CONCURRENCY, lane_for, sized_together
-from laneway_queue.store import config, lanes, manifests, reading
+from laneway_queue.rules.lanes import BUILT_IN_LANES, LaneSettings
+from laneway_queue.store import config, lanes, manifests, rates, reading, waitlist
 from laneway_queue.wire.config import read_config
 from laneway_queue.wire.differences import describe_differences
+from laneway_queue.wire.lanes import (
+    Edits,
+    describe_change,
+    read_applied,
+    read_name,
+    read_reset,
+    read_update,
+    write_lane,
+)
 
 _MANIFEST_ENTRIES = 100_000
 
@@ -46,26 +55,20 @@ class Configuring:
             rows, token = page.cut(
                 await lanes.describe(sql, first, page.limit, among), lambda r: r["name"]
             )
-        found = [settings_pb2.Lane(**dict(row)) for row in rows]
-        return pb.ListLanesResponse(lanes=found, next_page_token=token)
+        return pb.ListLanesResponse(lanes=map(write_lane, rows), next_page_token=token)
 
     @rpc()
     async def update_lane(
         self, request: pb.UpdateLaneRequest, caller: Caller
     ) -> pb.UpdateLaneResponse:
         caller.require_no_limits("changing a lane")
-        name = _lane_name(request.name)
-        sizes = _sizes({name: request.concurrency}) if request.HasField("concurrency") else {}
+        name, edits = read_name(request.name), read_update(request)
         async with self.database.transaction() as sql:
-            await lanes.lock(sql, sized_together(name))
-            await _resize(sql, sizes)
-            await lanes.update(
-                sql, name, None, request.paused if request.HasField("paused") else None
-            )
-        self.wakeups.announce(topics.ADMISSION)
+            await _save_lanes(sql, await _edit_lanes(sql, edits))
+        self.wakeups.announce(topics.ADMISSION, topics.RATES)
         async with self.database.connection() as sql:
             (row,) = await lanes.describe(sql, name, 1)
-        return pb.UpdateLaneResponse(lane=settings_pb2.Lane(**dict(row)))
+        return pb.UpdateLaneResponse(lane=write_lane(row))
 
     @rpc(*READERS)
     async def get_config(self, _: pb.GetConfigRequest, caller: Caller) -> pb.GetConfigResponse:
@@ -80,29 +83,29 @@ class Configuring:
         self, request: pb.ApplyConfigRequest, caller: Caller
     ) -> pb.ApplyConfigResponse:
         caller.require_no_limits("changing agents, lanes or the queue's settings")
-        for field in ("lanes", "agents", "reset_lanes", "remove_agents"):
+        for field in ("lanes", "lane_limits", "agents", "reset_lanes", "remove_agents"):
             limits.check_count(field, len(getattr(request, field)))
         if len({agent.name for agent in request.agents}) < len(request.agents):
             raise InvalidArgument("an agent is named twice", field="agents")
-        defaults = _default_sizes(request.reset_lanes)
-        sizes = defaults | _sizes(request.lanes)
+        edits = read_applied(request)
         async with self.database.transaction() as sql:
             stored = await config.load(sql, for_update=True)
             wanted = _merged(stored, request)
             read_config(wanted)
             changes = _changes(stored, wanted)
-            await lanes.lock(sql, sizes)
+            edited = await _edit_lanes(sql, edits)
             changes += [
-                _updated("lane", name, f"concurrency {slots.concurrency} -> {sizes[name]}")
-                for name, slots in sorted((await lanes.count_slots(sql, sizes)).items())
-                if slots.concurrency != sizes[name]
+                _updated("lane", name, describe_change(before, after))
+                for name, (before, after) in sorted(edited.items())
+                if before != after
             ]
             if changes and not request.dry_run:
                 await config.save(sql, wanted)
-                await _resize(sql, sizes)
-            if defaults and not request.dry_run:
-                await lanes.drop_unset(sql, defaults.keys() - BUILT_IN_LANES)
-        self.wakeups.announce(topics.ADMISSION)
+                await _save_lanes(sql, edited)
+            if request.reset_lanes and not request.dry_run:
+                reset = read_reset(request.reset_lanes).keys() - BUILT_IN_LANES
+                await lanes.delete(sql, [n for n in reset if edited[n][1] == LaneSettings()])
+        self.wakeups.announce(topics.ADMISSION, topics.RATES)
         return pb.ApplyConfigResponse(changes=changes)
 
     @rpc()
@@ -143,29 +146,21 @@ def _entries(field: str, given: Sequence[pb.ManifestEntry]) -> dict[manifests.En
     return {manifests.Entry(entry.kind, entry.name, entry.project): entry.digest for entry in given}
 
 
-def _lane_name(given: str) -> str:
-    limits.check_text("lane", given, limits.LANE_BYTES)
-    return lane_for(given)
+async def _edit_lanes(sql: Sql, edits: Edits) -> dict[str, tuple[LaneSettings, LaneSettings]]:
+    """Lock the lanes. Returns the settings of each as they are, and as they would be."""
+    await lanes.lock(sql, edits)
+    return {
+        name: (lane.settings, lane.settings._replace(**edits[name]))
+        for name, lane in (await lanes.states(sql, edits)).items()
+    }
 
 
-def _sizes(given: Mapping[str, int]) -> dict[str, int]:
-    sizes: dict[str, int] = {}
-    for name, concurrency in given.items():
-        together = sized_together(_lane_name(name))
-        limits.check_range("concurrency", concurrency, 1, limits.CONCURRENCY)
-        if any(sizes.setdefault(lane, concurrency) != concurrency for lane in together):
-            raise InvalidArgument(f"{' and '.join(together)} can have only one concurrency")
-    return sizes
-
-
-def _default_sizes(given: Iterable[str]) -> dict[str, int]:
-    names = map(_lane_name, given)
-    return _sizes({name: BUILT_IN_LANES.get(name, DEFAULT_CONCURRENCY) for name in names})
-
-
-async def _resize(sql: Sql, sizes: Mapping[str, int]) -> None:
-    for name, concurrency in sizes.items():
-        await lanes.update(sql, name, concurrency, None)
+async def _save_lanes(sql: Sql, edited: Mapping[str, tuple[LaneSettings, LaneSettings]]) -> None:
+    for name, (before, after) in edited.items():
+        await lanes.save(sql, name, after)
+        if before.sender_rate != after.sender_rate:
+            await rates.outdate(sql, name)
+    await waitlist.follow_settings(sql, edited)
 
 
 def _merged(stored: pb.GetConfigResponse, request: pb.ApplyConfigRequest) -> pb.GetConfigResponse:

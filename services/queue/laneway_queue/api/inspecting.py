@@ -129,10 +129,17 @@ async def why_it_waits(
             None,
         )
     if run["queued_at"] > session["now"]:
-        return sessions_pb2.WAIT_REASON_RETRY_DELAY, run["queued_at"]
-    concurrency, paused, held = (await lanes.count_slots(sql, [run["lane"]]))[run["lane"]]
-    if paused:
+        if run["attempts"]:
+            return sessions_pb2.WAIT_REASON_RETRY_DELAY, run["queued_at"]
+        return sessions_pb2.WAIT_REASON_SENDER_RATE, run["queued_at"]
+    lane = await lanes.state(sql, run["lane"])
+    if lane.settings.paused:
         return sessions_pb2.WAIT_REASON_LANE_PAUSED, None
-    if held >= concurrency:
+    # The cap comes first, since a slot that came free would not help this run.
+    if cap := lane.settings.share_cap:
+        active = await lanes.active_shares(sql, [run["lane"]])
+        if active[run["lane"]][run["share"]] >= cap:
+            return sessions_pb2.WAIT_REASON_SHARE_CAP, None
+    if lane.free <= 0:
         return sessions_pb2.WAIT_REASON_LANE_FULL, None
     return sessions_pb2.WAIT_REASON_NO_WORKER, None

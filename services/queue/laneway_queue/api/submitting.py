@@ -123,7 +123,7 @@ class Submitting:
             earlier = await ownership.limits_of_run(sql, home, parent.run_id)
             await inherit_limits(sql, given.session, child, caller, earlier)
             if child.awaited:
-                concurrency = (await lanes.count_slots(sql, [child.lane]))[child.lane].concurrency
+                concurrency = (await lanes.state(sql, child.lane)).settings.concurrency
                 check_awaited_child(given.session, child.lane, concurrency, parent.waiting)
         return child
 

@@ -8,10 +8,10 @@ from laneway_queue.store import attempts
 
 
 async def poll_for_workers(database: Database, engine: Engine, workers: Workers) -> None:
-    if any(link.room > 0 for link in workers.links):
+    if workers.have_room():
         engine.admit()
     if workers.by_session:
-        async with database.transaction(indexes_only=True) as sql:
+        async with database.connection(indexes_only=True) as sql:
             keys = await attempts.with_worker_updates(sql, list(workers.by_session))
         if keys:
             await engine.enqueue([Operation(key) for key in keys])

@@ -17,7 +17,7 @@ _TICKS = 1000
 
 
 async def tick_due_sessions(database: Database, engine: Engine, poll_seconds: float) -> bool:
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         soon = await attempts.waking_within(sql, poll_seconds, _TICKS)
     due = [Operation(key, tick) for key, seconds in soon if seconds <= 0]
     engine.alarm.set(min((seconds for _, seconds in soon if seconds > 0), default=poll_seconds))
@@ -36,7 +36,7 @@ async def _report(database: Database, session: str, finding: Finding) -> None:
     parent = ""
     if is_tracing():
         with suppress(Unavailable):  # the warning matters more than its trace id
-            async with database.transaction(indexes_only=True) as sql:
+            async with database.connection(indexes_only=True) as sql:
                 parent = await traces.at_head(sql, session)
     seen = finding.observed
     traced(parent).warning(

@@ -1,15 +1,25 @@
-"""Starting waiting runs on this replica's workers, in the transaction that made room for them."""
+"""Starting waiting runs on this replica's workers, in the transaction that made room for them.
 
-from collections.abc import Collection, Mapping, Sequence
+A transaction locks only the lanes that its own sessions use, and the first few open ones that its
+workers could serve. It leaves the waitlist of each as `store/waitlist` promises.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
 from laneway_queue.engine.batch import Batch
 from laneway_queue.engine.delivery import Delivery, Start
+from laneway_queue.engine.pacing import pace
 from laneway_queue.engine.workers import WorkerLink
 from laneway_queue.rules import attempts, limits
-from laneway_queue.rules.lanes import WaitingRun, admit
-from laneway_queue.store import lanes
+from laneway_queue.rules.admission import Vacancy, WaitingRun, admit
+from laneway_queue.rules.model import Run
+from laneway_queue.rules.session import Session
+from laneway_queue.store import lanes, waitlist
+from laneway_queue.store.waitlist import Front, Node, Scope, Wanted
 
 
 class Admit(Enum):
@@ -18,87 +28,173 @@ class Admit(Enum):
     ALWAYS = auto()
     """Something outside it gives cause to: a wake-up, a poll, or a worker with new room."""
     IF_NEEDED = auto()
-    """Only if one of its own sessions has a run ready to start, or has freed a slot."""
+    """Only if one of its own sessions has queued or cancelled a run, or has freed a slot."""
     NEVER = auto()
-    """A fault is being narrowed down, and admission is tried apart from the operations."""
+    """A fault is being narrowed down, and runs are started apart from the operations."""
 
 
 class AdmissionResult(NamedTuple):
-    """What a look for waiting runs left undone."""
+    """What is left to do once the transaction has committed."""
 
-    left_some: bool = False
-    """Runs that this replica's workers could take may still be waiting."""
-    unfinished: bool = False
-    """More could start now: a session was busy elsewhere, or a bound was reached."""
+    news_for_others: bool = False
+    """A run that could not start before now waits beside a free slot."""
+    pools_to_revisit: frozenset[str] = frozenset()
+    """Look again at once, if a worker of one of these has room by then."""
+    contended: bool = False
+    """Look again shortly: a chosen run's session was busy elsewhere."""
 
 
-def ready_in(batch: Batch) -> list[WaitingRun]:
-    """The batch's own runs that are ready to start, which the database does not show yet."""
-    return [
-        WaitingRun(
-            run.queued_at,
-            run.id,
-            key,
-            run.lane,
-            run.pool,
-            run.size,
-            run.task.project_id if run.task else None,
+class Admission:
+    """One transaction's dealings with lanes: `start_runs` before it saves, and `settle` after."""
+
+    def __init__(self, batch: Batch, links: Sequence[WorkerLink], delivery: Delivery) -> None:
+        self._batch = batch
+        self._links = links
+        self._delivery = delivery
+        self._freed = batch.freed()
+        self._withdrawn = batch.withdrawn()
+        self._lanes: dict[str, lanes.LaneState] = {}
+        self._wanted: list[Wanted] = []
+        self._cut_short = False
+        self._contended = False
+
+    async def start_runs(self, *, in_any_case: bool) -> None:
+        batch, scopes = self._batch, _scopes_of(self._links)
+        own_lanes = {run.lane for run in (*self._freed, *self._withdrawn)}
+        own_lanes.update(run.lane for _, run in batch.ready())
+        if not (own_lanes or (in_any_case and scopes)):
+            return
+        self._lanes = await waitlist.lock_lanes(batch.sql, own_lanes, scopes, batch.moment.now)
+        rates = {name: r for name, lane in self._lanes.items() if (r := lane.settings.sender_rate)}
+        if rates:
+            await pace(batch, rates)
+        if not (scopes and self._lanes):
+            return
+
+        vacancies = await self._vacancies()
+        front = await self._read_front(scopes, vacancies)
+        pairs, self._cut_short = admit(self._candidates(front), vacancies, self._links)
+        if (only := batch.claim.only) is not None:
+            pairs = [pair for pair in pairs if pair[0].run_id in only]
+        batch.claim.picked = {run.session: run.run_id for run, _ in pairs}
+        await batch.load_if_free([key for key in batch.claim.picked if key not in batch.sessions])
+        for chosen, link in pairs:
+            self._start(chosen, link)
+
+    async def settle(self) -> AdmissionResult:
+        """Bring the waitlist in line with what has been saved."""
+        joined = [run for _, run in self._batch.ready()]
+        if not (joined or any(lane.pools for lane in self._lanes.values())):
+            return AdmissionResult(contended=self._contended)
+        started = [start.run for start in self._delivery.starts]
+        change = Counter(run.lane for run in started)
+        change.subtract(run.lane for run in self._freed)
+        free = {
+            name
+            for name, lane in self._lanes.items()
+            if lane.settings.free_slots(lane.held + change[name]) > 0
+        }
+        still_open = await waitlist.refresh(self._batch.sql, self._nodes(joined, started), free)
+
+        news = self._news(joined).intersection(still_open)
+        begun = {run.lane for run in started}
+        revisit = {pool for lane, pool in still_open if lane in begun or (lane, pool) in news}
+        # A lane that was listed as open, and is not, may have hidden the next one.
+        revisit.update(
+            wanted.pool
+            for wanted in self._wanted
+            if self._cut_short
+            or not (wanted.lane in begun or (wanted.lane, wanted.pool) in still_open)
         )
-        for key, session in batch.sessions.items()
-        if (run := session.run) and not session.attempt and run.queued_at <= batch.moment.now
-    ]
+        return AdmissionResult(bool(news), frozenset(revisit), self._contended)
 
+    async def _vacancies(self) -> dict[str, Vacancy]:
+        capped = [name for name, lane in self._lanes.items() if lane.settings.share_cap]
+        active = await lanes.active_shares(self._batch.sql, capped)
+        freed = Counter(run.lane for run in self._freed)
+        for run in self._freed if capped else ():
+            active[run.lane][run.share.name] -= 1
+        return {
+            name: Vacancy(settings.free_slots(held - freed[name]), settings.share_cap, active[name])
+            for name, (settings, held, _) in self._lanes.items()
+        }
 
-async def start_runs(
-    batch: Batch, links: Sequence[WorkerLink], own: list[WaitingRun], delivery: Delivery
-) -> AdmissionResult:
-    """Lock the lanes, count their free slots, and give the oldest runs that fit to workers."""
-    pools = frozenset().union(*(link.pools for link in links))
-    claim = batch.claim
-    waiting = {run for run in own if run.pool in pools and run.session not in claim.passed_over}
-    own_lanes = {run.lane for run in waiting}
-    lane_queues = await lanes.lock_waiting_lanes(batch.sql, pools, own_lanes)
-    if not (lane_queues or waiting):
-        return AdmissionResult()
+    async def _read_front(self, scopes: Sequence[Scope], vacancies: dict[str, Vacancy]) -> Front:
+        batch = self._batch
+        for name, vacancy in vacancies.items():
+            if vacancy.slots > 0 and (pools := self._lanes[name].pools):
+                capped = [share for share in vacancy.active if not vacancy.has_room_for(share)]
+                self._wanted += [
+                    Wanted(pool, prefix, project, min(most, vacancy.slots), name, capped)
+                    for pool, prefix, project, most in scopes
+                    if pool in pools
+                ]
+        left_out = [*self._withdrawn.values(), *batch.claim.passed_over]
+        front = await waitlist.front(batch.sql, self._wanted, batch.moment.now, left_out)
+        for name, places in front.places.items():
+            vacancies[name].places = places
+        return front
 
-    slots = await lanes.count_slots(batch.sql, own_lanes.union(lane for _, lane in lane_queues))
-    freed = batch.freed()
-    free = {
-        lane: 0 if paused else concurrency - held + freed[lane]
-        for lane, (concurrency, paused, held) in slots.items()
-    }
-    if wanted := _worth_reading(lane_queues, free, links):
-        left_out = [*batch.queued_before, *claim.passed_over]
-        waiting |= await lanes.heads_of(batch.sql, wanted, batch.moment.now, left_out)
-    pairs, unfinished = admit(waiting, free, links)
-    if claim.only is not None:
-        pairs = [pair for pair in pairs if pair[0].run_id in claim.only]
-    claim.picked = {run.session: run.run_id for run, _ in pairs}
-    await batch.load_if_free([run.session for run, _ in pairs if run.session not in batch.sessions])
+    def _candidates(self, front: Front) -> list[WaitingRun]:
+        """The runs that were read, and those of the batch that would overtake none that was not."""
+        newest_read = {(r.lane, r.share, r.subshare): r for r in sorted(front.runs.values())}
+        candidates, passed_over = list(front.runs.values()), set(self._batch.claim.passed_over)
+        for session, run in self._batch.ready():
+            if run.id in front.runs or session.key in passed_over:
+                continue
+            own = _as_waiting(session, run)
+            if run.lane not in front.partial or own < newest_read.get((run.lane, *run.share), own):
+                candidates.append(own)
+        return candidates
 
-    for chosen, link in pairs:
-        session = batch.sessions.get(chosen.session)
+    def _start(self, chosen: WaitingRun, link: WorkerLink) -> None:
+        moment, session = self._batch.moment, self._batch.sessions.get(chosen.session)
         # Meanwhile its run may have been cancelled, or the worker's room taken.
         if not (session and (run := session.run) and run.id == chosen.run_id) or link.room <= 0:
-            unfinished = True
-            continue
-        steering = link.steering_for(run, batch.moment.config)
+            self._contended = True
+            return
+        steering = link.steering_for(run, moment.config)
         attempt = attempts.start(
-            session, link.holder, steering, batch.moment, can_await_start=link.can_await_start
+            session, link.holder, steering, moment, can_await_start=link.can_await_start
         )
-        delivery.assign(Start(session, run, attempt, link, slots[run.lane].concurrency))
-    return AdmissionResult(bool(lane_queues) or len(delivery.starts) < len(waiting), unfinished)
+        concurrency = self._lanes[run.lane].settings.concurrency
+        self._delivery.assign(Start(session, run, attempt, link, concurrency))
+
+    def _nodes(self, joined: Sequence[Run], started: Sequence[Run]) -> dict[Node, datetime | None]:
+        """The nodes that may have changed, each with the time of its turn if it has had one."""
+        nodes: dict[Node, datetime | None] = {}
+        pools = {name: set(lane.pools) for name, lane in self._lanes.items()}
+        for lane, pool, share in {(r.lane, r.pool, r.share) for r in (*joined, *self._withdrawn)}:
+            pools[lane].add(pool)
+            nodes[Node(lane, "share", pool, share.name)] = None
+            nodes[Node(lane, "subshare", pool, *share)] = None
+        last_turns = {(run.lane, run.share): order for order, run in enumerate(started, 1)}
+        for (lane, share), order in sorted(last_turns.items(), key=lambda each: each[1]):
+            turn_at = self._batch.moment.now + timedelta(microseconds=order)
+            for pool in pools[lane]:  # a share has one turn in a lane, whatever its agents
+                nodes[Node(lane, "share", pool, share.name)] = turn_at
+                nodes[Node(lane, "subshare", pool, *share)] = turn_at
+        return nodes | {Node(lane, "lane", pool): None for lane in pools for pool in pools[lane]}
+
+    def _news(self, joined: Sequence[Run]) -> set[tuple[str, str]]:
+        """The lanes and pools that have a new run, or a slot that their runs could not use."""
+        news = {(run.lane, run.pool) for run in joined}
+        for name in {run.lane for run in self._freed}:
+            if (lane := self._lanes[name]).free <= 0 or lane.settings.share_cap:
+                news.update((name, pool) for pool in lane.pools)
+        return news
 
 
-def _worth_reading(
-    lane_queues: Collection[tuple[str, str]], free: Mapping[str, int], links: Sequence[WorkerLink]
-) -> list[lanes.HeadQuery]:
-    """The lane queues that have both a free slot and a worker with room, once per token scope."""
-    wanted = []
-    for pool, lane in lane_queues:
-        able = [link for link in links if pool in link.pools]
-        most = min(free[lane], sum(link.room for link in able), limits.BATCH)
-        if most > 0:
-            scopes = {(link.caller.session_prefix, link.caller.project) for link in able}
-            wanted += [lanes.HeadQuery(pool, lane, *scope, most) for scope in scopes]
-    return wanted
+def _scopes_of(links: Sequence[WorkerLink]) -> list[Scope]:
+    room: Counter[tuple[str, str, str]] = Counter()
+    for link in links:
+        for pool in link.pools:
+            room[pool, link.caller.session_prefix, link.caller.project] += link.room
+    return [Scope(*scope, min(most, limits.BATCH)) for scope, most in room.items() if most > 0]
+
+
+def _as_waiting(session: Session, run: Run) -> WaitingRun:
+    project = run.task.project_id if run.task else None
+    return WaitingRun(
+        run.queued_at, run.id, session.key, run.lane, run.pool, run.size, project, *run.share
+    )

@@ -1,7 +1,6 @@
 """The sessions of one transaction: locked, loaded, changed by the rules, and written back."""
 
 import random
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
@@ -10,7 +9,7 @@ from laneway_kit.database import Sql
 from laneway_queue.engine.cache import SessionCache
 from laneway_queue.engine.operations import Claim, Operation
 from laneway_queue.rules import arrival, timers
-from laneway_queue.rules.model import Content, Message, Moment
+from laneway_queue.rules.model import Content, Message, Moment, Run
 from laneway_queue.rules.session import Changes, Session
 from laneway_queue.store import loading, saving
 
@@ -29,9 +28,8 @@ class Batch:
         self.sessions: dict[str, Session] = {}
         self.wakes: dict[Session, datetime | None] = {}
         """The sessions that were changed, and when each next needs a tick."""
-        self.queued_before: list[str] = []
-        """The sessions whose run the database shows as queued, whatever has become of it here."""
-        self._held_before: Counter[str] = Counter()
+        self._running_before: list[tuple[Session, Run]] = []
+        self._queued_before: list[tuple[Session, Run]] = []
         self._cache = cache
         self._stamps: dict[str, int] = {}
 
@@ -48,11 +46,10 @@ class Batch:
                 stale.append(key)
         if stale:
             loaded |= await loading.load_sessions(self.sql, stale)
-        for key, session in loaded.items():
-            if session.run and session.attempt:
-                self._held_before[session.run.lane] += 1
-            elif session.run:
-                self.queued_before.append(key)
+        for session in loaded.values():
+            if session.run:
+                before = self._running_before if session.attempt else self._queued_before
+                before.append((session, session.run))
         self.sessions |= loaded
         self._stamps |= stamps
 
@@ -78,10 +75,25 @@ class Batch:
             except LanewayError as error:
                 operation.result = error
 
-    def freed(self) -> Counter[str]:
-        """By lane, the slots that the database still shows as held, and this batch has freed."""
-        held = Counter(s.run.lane for s in self.sessions.values() if s.run and s.attempt)
-        return self._held_before - held
+    def ready(self) -> list[tuple[Session, Run]]:
+        """The runs of its changed sessions that are ready to start."""
+        now = self.moment.now
+        return [
+            (session, run)
+            for session in self.sessions.values()
+            if (run := session.run)
+            and not session.attempt
+            and run.queued_at <= now
+            and session.changes
+        ]
+
+    def freed(self) -> list[Run]:
+        """The runs that the database still shows as holding a slot, and that hold none now."""
+        return [run for session, run in self._running_before if not session.attempt]
+
+    def withdrawn(self) -> dict[Run, str]:
+        """The runs that the database still shows as queued, and that have ended. With sessions."""
+        return {run: session.key for session, run in self._queued_before if session.run is not run}
 
     async def contents(self, wanted: Collection[tuple[Session, Message]]) -> dict[Message, Content]:
         found, stored = {}, []

@@ -13,12 +13,12 @@ from laneway._shared.concurrency import Supervisor
 from laneway.errors import LanewayError, Unavailable
 from laneway_kit.wakeups import Listener, Wakeups
 from laneway_queue import topics
-from laneway_queue.engine.admission import Admit
+from laneway_queue.engine.admission import AdmissionResult, Admit
 from laneway_queue.engine.alarm import Alarm
 from laneway_queue.engine.operation_queue import OperationQueue, Request
 from laneway_queue.engine.operations import Claim, Operation, Rule
-from laneway_queue.engine.recheck import AdmissionRecheck
-from laneway_queue.engine.transaction import Committed, SessionPruned, Transactor
+from laneway_queue.engine.transaction import SessionPruned, Transactor
+from laneway_queue.engine.workers import Workers
 from laneway_queue.rules import attempts, backlog
 from laneway_queue.rules.model import EndCause, Moment
 from laneway_queue.rules.session import Session
@@ -34,14 +34,16 @@ _WORK = "work"
 class Engine:
     """Takes the operations of this replica's calls and duties, and commits them in batches."""
 
-    def __init__(self, transactor: Transactor, wakeups: Wakeups, listener: Listener) -> None:
+    def __init__(
+        self, transactor: Transactor, workers: Workers, wakeups: Wakeups, listener: Listener
+    ) -> None:
         self.alarm = Alarm()
         self.pending = OperationQueue()
         self._transactor = transactor
+        self._workers = workers
         self._wakeups = wakeups
         self._listener = listener
         self._under_way: list[Claim] = []
-        self._recheck = AdmissionRecheck()
         self._passed_over: TTLCache[str, None] = TTLCache(1000, _PASSED_OVER_SECONDS)
         self._warned_at = float("-inf")
 
@@ -92,11 +94,9 @@ class Engine:
         async with Supervisor() as transactions:
             while True:
                 woken = await self._listener.wait(timeout=3600)
-                if topics.ADMISSION in woken:
+                if topics.ADMISSION in woken and self._workers.have_room():
                     admit = Admit.ALWAYS
-                if topics.SLOT_FREED in woken and self._recheck.slot_freed_elsewhere():
-                    admit = Admit.ALWAYS
-                if session_topics := woken - {_WORK, topics.ADMISSION, topics.SLOT_FREED}:
+                if session_topics := woken - {_WORK, topics.ADMISSION}:
                     self.enqueue([Operation(topics.session_in(topic)) for topic in session_topics])
                 while len(self._under_way) < _TRANSACTIONS:
                     claim = Claim(self._under_way, self._passed_over)
@@ -133,7 +133,7 @@ class Engine:
         self._listener.wake(_WORK)
 
     async def _execute(self, operations: Sequence[Operation], claim: Claim, admit: Admit) -> None:
-        began, claim.picked = time.monotonic(), {}
+        claim.picked = {}
         try:
             try:
                 committed = await self._transactor.commit(operations, claim, admit=admit)
@@ -149,21 +149,15 @@ class Engine:
             self.release(committed.undelivered)
             if committed.next_wake is not None:
                 self.alarm.set(committed.next_wake.total_seconds())
-            self._follow_up_admission(committed, began, admit is Admit.ALWAYS)
+            self._follow_up(committed.admission)
 
-    def _follow_up_admission(self, committed: Committed, began: float, had_room: bool) -> None:
-        if committed.left_waiting:
+    def _follow_up(self, admission: AdmissionResult) -> None:
+        if admission.news_for_others:
             self._wakeups.announce(topics.ADMISSION, skip=self._listener)
-        if committed.freed_slots:
-            self._wakeups.announce(topics.SLOT_FREED, skip=self._listener)
-
-        admission = committed.admission
-        made_room = had_room or committed.freed_slots
-        saw_waiting = committed.left_waiting or bool(admission and admission.left_some)
-        if self._recheck.after_commit(began, made_room, saw_waiting, looked=admission is not None):
-            self.admit()
-        elif admission and admission.unfinished:
+        if admission.contended:
             asyncio.get_running_loop().call_later(_CONTENDED_SECONDS, self.admit)
+        elif self._workers.have_room(admission.pools_to_revisit):
+            self.admit()
 
     async def _isolate_fault(
         self, operations: Sequence[Operation], claim: Claim, *, tried_admission: bool

@@ -8,14 +8,14 @@ from uuid import UUID
 from laneway.errors import Unavailable
 from laneway_kit.database import Database, Sql
 from laneway_queue import topics
-from laneway_queue.engine.admission import AdmissionResult, Admit, ready_in, start_runs
+from laneway_queue.engine.admission import Admission, AdmissionResult, Admit
 from laneway_queue.engine.batch import Batch
 from laneway_queue.engine.cache import SessionCache
 from laneway_queue.engine.delivery import Delivery
 from laneway_queue.engine.metrics import FAILED_TRANSACTIONS, EngineMetrics
 from laneway_queue.engine.operations import Claim, Operation
 from laneway_queue.engine.telemetry import RunTelemetry, lost_attempts
-from laneway_queue.engine.workers import Workers
+from laneway_queue.engine.workers import WorkerLink, Workers
 from laneway_queue.ids import new_id
 from laneway_queue.rules.model import Moment
 from laneway_queue.rules.settings import Config
@@ -36,11 +36,7 @@ class Committed:
     """To announce."""
     undelivered: list[str]
     """The tokens of attempts whose worker's stream ended before they could be sent."""
-    admission: AdmissionResult | None
-    """None if it did not look for waiting runs."""
-    freed_slots: bool
-    left_waiting: bool
-    """One of the sessions that it changed has a run that still waits for a slot."""
+    admission: AdmissionResult
     next_wake: timedelta | None
     """How long until the first of those sessions needs a tick."""
 
@@ -73,8 +69,10 @@ class Transactor:
             async with self._database.transaction(indexes_only=True) as sql:
                 batch = await self._lock(sql, operations, claim)
                 await batch.apply(operations)
-                admission = await self._admit(batch, admit, delivery)
+                admission = Admission(batch, self._links_with_room(batch, admit), delivery)
+                await admission.start_runs(in_any_case=admit is Admit.ALWAYS)
                 await batch.save()
+                result = await admission.settle()
                 await delivery.stage(batch)
                 lost = await lost_attempts(batch)
         except BaseException as error:
@@ -90,15 +88,7 @@ class Transactor:
             self._metrics.count(batch, delivery.starts)
         wake = min(filter(None, batch.wakes.values()), default=None)
         next_wake = wake - batch.moment.now if wake else None
-        left_waiting = any(session.run and not session.attempt for session in batch.wakes)
-        committed = Committed(
-            self._topics_of(batch),
-            undelivered,
-            admission,
-            bool(batch.freed()),
-            left_waiting,
-            next_wake,
-        )
+        committed = Committed(self._topics_of(batch), undelivered, result, next_wake)
         batch.return_to_cache()
         return committed
 
@@ -120,18 +110,12 @@ class Transactor:
         await batch.load(locked.stamps, locked.event_floor)
         return batch
 
-    async def _admit(
-        self, batch: Batch, admit: Admit, delivery: Delivery
-    ) -> AdmissionResult | None:
+    def _links_with_room(self, batch: Batch, admit: Admit) -> list[WorkerLink]:
         for link in self._workers.links:
             link.check_silence(batch.moment.now, self._lease)
-        links = [link for link in self._workers.links if link.room > 0]
-        if admit is Admit.NEVER or not links:
-            return None
-        ready = ready_in(batch)
-        if admit is Admit.ALWAYS or ready or batch.freed():
-            return await start_runs(batch, links, ready, delivery)
-        return None
+        return (
+            [] if admit is Admit.NEVER else [link for link in self._workers.links if link.room > 0]
+        )
 
     def _topics_of(self, batch: Batch) -> list[str]:
         changed = []

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -11,8 +12,9 @@ from laneway_kit.access import Caller
 from laneway_kit.wakeups import Listener
 from laneway_queue import topics
 from laneway_queue.rules import limits
+from laneway_queue.rules.admission import WaitingRun
 from laneway_queue.rules.attempts import session_of
-from laneway_queue.rules.lanes import TASK_POOL, WaitingRun
+from laneway_queue.rules.lanes import TASK_POOL
 from laneway_queue.rules.model import Holder, Run, Steering
 from laneway_queue.rules.session import Session
 from laneway_queue.rules.settings import Config
@@ -147,6 +149,10 @@ class Workers:
         self.by_session: dict[str, list[HeldAttempt]] = {}
         self._listener = listener
         self._config = Config()
+
+    def have_room(self, pools: Set[str] | None = None) -> bool:
+        """Whether any worker, or any that serves one of `pools`, could take a run."""
+        return any(link.room > 0 and (pools is None or link.pools & pools) for link in self.links)
 
     def connect(self, link: WorkerLink) -> None:
         for other in self.links:

@@ -11,6 +11,7 @@ from laneway_queue.rules import backlog, limits, steering
 from laneway_queue.rules.abort import abort_session, displaced_by_interrupt, interrupt, with_prefix
 from laneway_queue.rules.intent import Configure, Intent, Refuse, Say, Stop
 from laneway_queue.rules.model import (
+    NO_SHARE,
     Content,
     Disposition,
     Envelope,
@@ -21,6 +22,7 @@ from laneway_queue.rules.model import (
     Moment,
     Owner,
     Requester,
+    Share,
 )
 from laneway_queue.rules.ownership import Senders, after_message
 from laneway_queue.rules.session import Arrival, Session
@@ -47,6 +49,7 @@ class Submission:
     never_steer: bool = False
     kept: bool = False
     max_attempts: int | None = None
+    share: Share = NO_SHARE
     awaited: bool = False
     is_retry: bool = False
     senders: Senders = _WITHOUT_LIMITS
@@ -124,6 +127,7 @@ def _take(
         moment.now,
         submission.max_attempts,
         submission.awaited,
+        submission.share,
     )
     key, intent = submission.duplicate_key, submission.intent
     if key in seen:

@@ -121,9 +121,12 @@ def _as_many_as_fit(messages: Iterable[Message]) -> list[Message]:
 
 
 def _queue(session: Session, kind: RunKind, messages: list[Message], moment: Moment) -> None:
-    agent, _, task, _ = messages[0].envelope
+    first = messages[0]
+    agent, _, task, _ = first.envelope
     pool = TASK_POOL if task and not moment.config.agent(agent).task else agent
-    run = Run(moment.new_id(), kind, agent, messages[0].lane, pool, messages, moment.now, task)
+    run = Run(
+        moment.new_id(), kind, agent, first.lane, pool, messages, moment.now, task, first.share
+    )
     session.run = run
     session.changes.new_runs[run] = None
     for message in messages:

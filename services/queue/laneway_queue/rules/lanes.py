@@ -1,18 +1,26 @@
-"""Which lane a run waits in, and which of the waiting runs start."""
+"""Which lane a run waits in, and what a lane allows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from laneway.errors import FailedPrecondition
-from laneway_queue.rules import limits
+from laneway_queue.rules.model import Rate
 
 TASK_POOL = "task"
 CRON_LANES = ("cron", "cron-nested")
 DEFAULT_CONCURRENCY = 1
 BUILT_IN_LANES = {"main": 4, "subagent": 8, "cron": 8, "cron-nested": 8, "nested": 1}
 
-_INPUT_BYTES_PER_PASS = 32 * limits.MIB
+
+class LaneSettings(NamedTuple):
+    concurrency: int = DEFAULT_CONCURRENCY
+    paused: bool = False
+    share_cap: int | None = None
+    """The most active runs that one share may have."""
+    sender_rate: Rate | None = None
+
+    def free_slots(self, held: int) -> int:
+        return 0 if self.paused else self.concurrency - held
 
 
 def lane_for(asked: str, parent_lane: str | None = None) -> str:
@@ -52,54 +60,3 @@ def every_slot_waits(lane: str) -> str:
         f"every slot of lane {lane!r} is held by a run that waits for a child that cannot start: "
         "raise its concurrency, or use another lane"
     )
-
-
-class WaitingRun(NamedTuple):
-    """A run that waits for a slot in its lane. These sort first in, first out."""
-
-    queued_at: datetime
-    run_id: str
-    session: str
-    lane: str
-    pool: str
-    size: int
-    project: str | None
-    """Of its task, once that is known."""
-
-
-class WorkerCapacity(Protocol):
-    """What admission needs to know of a worker."""
-
-    @property
-    def room(self) -> int: ...
-
-    def serves(self, run: WaitingRun) -> bool: ...
-
-
-Worker = TypeVar("Worker", bound=WorkerCapacity)
-
-
-def admit(
-    waiting: Iterable[WaitingRun], free: Mapping[str, int], workers: Sequence[Worker]
-) -> tuple[list[tuple[WaitingRun, Worker]], bool]:
-    """Pair runs, oldest first, with the least busy workers. Also says if a bound cut this short.
-
-    A run that no worker can take is passed over: it holds no slot and blocks nobody.
-    """
-    slots = dict(free)
-    room = {worker: worker.room for worker in workers}
-    pairs: list[tuple[WaitingRun, Worker]] = []
-    size = 0
-    for run in sorted(waiting):
-        if len(pairs) >= limits.BATCH or size >= _INPUT_BYTES_PER_PASS:
-            break
-        if slots[run.lane] <= 0:
-            continue
-        able = [w for w in workers if room[w] > 0 and w.serves(run)]
-        if able:
-            worker = max(able, key=room.__getitem__)
-            room[worker] -= 1
-            slots[run.lane] -= 1
-            size += run.size
-            pairs.append((run, worker))
-    return pairs, len(pairs) >= limits.BATCH or size >= _INPUT_BYTES_PER_PASS

@@ -32,6 +32,8 @@ WIND_DOWN = timedelta(seconds=15)
 
 SLOTS = 100_000
 CONCURRENCY = 1_000_000
+RATE_RUNS = 10_000
+RATE_PERIOD = timedelta(days=7)
 WATCHED_OUTCOMES = 100_000
 
 

@@ -93,6 +93,25 @@ class Owner(NamedTuple):
     on_behalf_of: str = ""
 
 
+class Share(NamedTuple):
+    """Whose turn a run takes in its lane."""
+
+    name: str = ""
+    """A principal, or `connector:NAME`."""
+    subshare: str = ""
+
+
+NO_SHARE = Share()
+"""That of work which was stored before there were shares."""
+
+
+class Rate(NamedTuple):
+    """At most so many runs in any period of this length."""
+
+    runs: int
+    period: timedelta
+
+
 class Work(NamedTuple):
     """An agent and a project: what a limited token must cover to reach a message or a run."""
 
@@ -138,6 +157,7 @@ class Message:
     accepted_at: datetime
     max_attempts: int | None = None
     awaited: bool = False
+    share: Share = NO_SHARE
     settings: InForce | None = None
     """Kept with a steer, which may yet join the backlog and govern it."""
     state: MessageState = MessageState.BACKLOG
@@ -202,8 +222,10 @@ class Run:
     """Which workers can take it: its agent's, or the runners' if only its message has a task."""
     messages: list[Message]
     queued_at: datetime
-    """Its place in the lane. In the future while a retry is delayed."""
+    """Its place in the lane. In the future while a retry's delay or a rate holds it back."""
     task: TaskRef | None = None
+    share: Share = NO_SHARE
+    """That of its first message."""
     state: RunState = RunState.QUEUED
     cause: EndCause | None = None
     attempts: int = 0

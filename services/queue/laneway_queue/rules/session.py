@@ -64,6 +64,8 @@ class Changes:
     concerns_children: bool = False
     """Children may have to be cancelled after an abort."""
     lost_lease: LostLease | None = None
+    rate_changed: bool = False
+    """Its run has to be timed anew, under its lane's present rate."""
 
     def __bool__(self) -> bool:
         return bool(self.session or self.events or self.messages or self.runs or self.new_runs)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from laneway_kit.database import Row, Sql
 from laneway_queue.rules.attempts import session_of
 from laneway_queue.rules.lanes import Ancestor
-from laneway_queue.rules.model import Owner
-from laneway_queue.store.loading import owner_of
+from laneway_queue.rules.model import Owner, Share
+from laneway_queue.store.loading import owner_of, share_of
 from laneway_queue.store.waits import WAITERS
 
 _RUN = "LATERAL (SELECT * FROM queue.runs WHERE id = {} LIMIT 1)"
@@ -19,7 +19,10 @@ _HEAD_OF_RUN = f"""
       AND m.disposition <> 'steered'
     ORDER BY number DESC LIMIT 1
 """
-_LINK = "r.id, r.session, r.lane, r.pool, r.task->>0 AS project, r.parent_run_id, head.*"
+_LINK = """
+    r.id, r.session, r.lane, r.pool, r.share, r.subshare, r.task->>0 AS project, r.parent_run_id,
+    head.*
+"""
 # The run of the attempt with token $2, then its parent if that is waiting for it, and so on up. No
 # rows if the attempt is not current or has been told to stop. Locks nothing.
 _LINEAGE = f"""
@@ -77,6 +80,7 @@ class Lineage:
     pool: str
     project: str | None
     owner: Owner | None
+    share: Share
     waiting: list[Ancestor]
     """The parent, then each run that waits for the one before."""
 
@@ -88,7 +92,8 @@ async def lineage(sql: Sql, token: str) -> Lineage | None:
         return None
     chain = [Ancestor(row["session"], row["lane"]) for row in rows]
     parent = rows[0]
-    return Lineage(parent["id"], parent["pool"], parent["project"], owner_of(parent), chain)
+    owner, share = owner_of(parent), share_of(parent)
+    return Lineage(parent["id"], parent["pool"], parent["project"], owner, share, chain)
 
 
 async def orphans(sql: Sql, limit: int) -> list[Row]:

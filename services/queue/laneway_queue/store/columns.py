@@ -22,7 +22,7 @@ class Columns:
         self.types = types
 
     def insert(self, table: str, rows: str) -> str:
-        return f"INSERT INTO {table} ({', '.join(self.types)}) {self._select(rows)}"
+        return f"INSERT INTO {table} ({', '.join(self.types)}) {self.select(rows)}"
 
     def update(self, table: str, rows: str, *key: str) -> str:
         """An UPDATE of rows found by `key`. It goes by ctid, so the caller must hold their lock."""
@@ -30,12 +30,12 @@ class Columns:
         match = " AND ".join(f"{name} = given.{name}" for name in key)
         return f"""
             UPDATE {table} stored SET {changes}
-            FROM ({self._select(rows)}) given,
+            FROM ({self.select(rows)}) given,
                  LATERAL (SELECT ctid FROM {table} WHERE {match} LIMIT 1) found
             WHERE stored.ctid = found.ctid
         """
 
-    def _select(self, rows: str) -> str:
+    def select(self, rows: str) -> str:
         values = ", ".join(
             f"{_READERS.get(type_, '(item->>{})').format(position)}::{type_} AS {name}"
             for position, (name, type_) in enumerate(self.types.items())

@@ -22,6 +22,7 @@ from laneway_queue.rules.model import (
     RunKind,
     RunState,
     SessionAbort,
+    Share,
 )
 from laneway_queue.rules.ownership import Ownership
 from laneway_queue.rules.session import Session
@@ -66,7 +67,7 @@ _SESSIONS = f"""
 _UNFINISHED = """
     SELECT session, id, number, agent, route, task, parent_run_id, lane, owner, on_behalf_of, size,
            accepted_at, max_attempts, awaited, settings, state, disposition, run_id, steer_number,
-           withdrawn, has_line
+           withdrawn, has_line, share, subshare
     FROM queue.messages WHERE session = ANY($1) AND ended_at IS NULL ORDER BY session, number
 """
 # The content of the given messages, each with its position in the arguments, from 1.
@@ -167,6 +168,10 @@ def owner_of(row: Row) -> Owner | None:
     return None if row["owner"] is None else Owner(row["owner"], row["on_behalf_of"])
 
 
+def share_of(row: Row) -> Share:
+    return Share(row["share"], row["subshare"])
+
+
 def _session(row: Row) -> Session:
     return Session(
         row["key"],
@@ -193,6 +198,7 @@ def _run(row: Row) -> Run:
         [],
         row["queued_at"],
         from_json(row["task"], TaskRef),
+        share_of(row),
         RunState(row["state"]),
         row["cause"] and EndCause(row["cause"]),
         row["attempts"],
@@ -217,6 +223,7 @@ def message_of(row: Row) -> Message:
         row["accepted_at"],
         row["max_attempts"],
         row["awaited"],
+        share_of(row),
         from_json(row["settings"], InForce),
         MessageState(row["state"]),
         row["disposition"] and Disposition(row["disposition"]),

@@ -95,9 +95,10 @@ _ACTIVE_IN = f"""
 # The lanes that have a row, up to a bound, and the lanes $1 in any case. A lane `nested:KEY` is
 # named after a session, so a limited token ($2) sees only those that it uses.
 _LANES = f"""
-    SELECT * FROM (SELECT * FROM queue.lanes ORDER BY name LIMIT {STORED_LANES}) stored
+    SELECT name, concurrency, paused
+    FROM (SELECT * FROM queue.lanes ORDER BY name LIMIT {STORED_LANES}) stored
     WHERE NOT ($2 AND starts_with(name, 'nested:'))
-    UNION SELECT * FROM queue.lanes WHERE name = ANY($1)
+    UNION SELECT name, concurrency, paused FROM queue.lanes WHERE name = ANY($1)
 """
 
 

@@ -108,6 +108,7 @@ _LANES = f"""
 _RUNS = f"""
     SELECT r.id, r.session, agent, lane, kind, state, cause, attempts, message_ids, error,
            exit_status, task, parent_run_id, worker_id, queued_at, started_at, ended_at,
+           share, subshare,
            r.first_event, r.last_event, attempt->>'activity' AS activity, attempt->>'tool' AS tool,
            retry.id AS retry_message_id, retry.run_id AS retry_run_id, {{reply}} AS reply
     FROM queue.runs r LEFT JOIN queue.sessions s ON s.key = r.session AND s.run_id = r.id

@@ -66,6 +66,8 @@ _MESSAGE = Columns(
     command_reply="text",
     text="text",
     limits="jsonb",
+    share="text",
+    subshare="text",
 )
 _RUN_STATE = Columns(
     id="text",
@@ -95,6 +97,8 @@ _RUN = Columns(
     lane="text",
     pool="text",
     parent_run_id="text",
+    share="text",
+    subshare="text",
 )
 
 # Updates sessions, messages and runs, and inserts new messages, runs and events. Each parameter is
@@ -198,6 +202,7 @@ def _message(message: Message, arrival: Arrival) -> tuple[Any, ...]:
         message.command_reply,
         content.text,
         arrival.limits or None,
+        *message.share,
     )
 
 
@@ -226,4 +231,4 @@ def _run_state(run: Run) -> tuple[Any, ...]:
 
 def _run(session: str, run: Run) -> tuple[Any, ...]:
     parent_run_id = run.messages[0].envelope.parent_run_id if run.messages else None
-    return session, run.kind, run.agent, run.lane, run.pool, parent_run_id
+    return session, run.kind, run.agent, run.lane, run.pool, parent_run_id, *run.share

@@ -45,5 +45,6 @@ def resubmission(id_: str, run: Row, rows: Sequence[Row], requester: Requester) 
         run["lane"],
         FOLLOW_UP,
         max_attempts=head.max_attempts,
+        share=head.share,
         is_retry=True,
     )

@@ -12,7 +12,7 @@ from laneway_queue.rules.arrival import Submission
 from laneway_queue.rules.intent import Commands, Say, read_intent
 from laneway_queue.rules.lanes import TASK_POOL, lane_for
 from laneway_queue.rules.limits import check_text
-from laneway_queue.rules.model import Content, Envelope, Owner, Requester, Route
+from laneway_queue.rules.model import Content, Envelope, Owner, Requester, Route, Share
 from laneway_queue.rules.settings import UNSET, Mode, Settings
 from laneway_queue.store.children import Lineage
 from laneway_queue.store.history import Ref
@@ -91,6 +91,7 @@ def read_submission(
         given.never_steer,
         given.keep_until_forgotten,
         read_max_attempts(given.max_attempts),
+        _read_share(given.share, envelope.route, caller, parent),
     )
     if isinstance(intent, Say):  # a command takes no slot
         caller.require_lane(submission.lane)
@@ -115,6 +116,16 @@ def _read_envelope(
         for part, value in zip(Route._fields, route, strict=True):
             check_text(f"route.{part}", value, limits.LABEL_BYTES)
     return Envelope(agent, route, task, parent.run_id if parent else None)
+
+
+def _read_share(subshare: str, route: Route, caller: Caller, parent: Lineage | None) -> Share:
+    check_text("share", subshare, limits.NAME_BYTES)
+    if parent:
+        return Share(parent.share.name, subshare or parent.share.subshare)
+    # Anyone can write a route, so only a service's word counts for its connector.
+    if route.binding and caller.role is Role.SERVICE:
+        return Share(f"connector:{route.binding}", subshare)
+    return Share(caller.principal, subshare)
 
 
 def _read_content(given: messages_pb2.Submission) -> tuple[Content, int]:

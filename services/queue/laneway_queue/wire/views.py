@@ -91,6 +91,8 @@ def run(row: Row, caller: Caller) -> runs_pb2.Run:
         end_time=timestamp(row["ended_at"]),
         retry_message_id=row["retry_message_id"],
         retry_run_id=row["retry_run_id"],
+        share=row["share"],
+        subshare=row["subshare"],
     )
 
 

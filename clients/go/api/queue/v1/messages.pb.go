@@ -274,7 +274,11 @@ type Submission struct {
 	// Makes this a child of a run. The only kind of submission open to the role worker.
 	Parent *Parent `protobuf:"bytes,22,opt,name=parent,proto3" json:"parent,omitempty"`
 	// W3C trace context. The run continues this trace.
-	Traceparent   string `protobuf:"bytes,23,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Traceparent string `protobuf:"bytes,23,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	// Within a lane, shares take turns. A message is in the share of its token's principal or, from
+	// a service, of its route's binding. This names a part of that share, and the parts take turns
+	// within it: at most 200 bytes. A child is in its parent's share and, by default, its part.
+	Share         string `protobuf:"bytes,24,opt,name=share,proto3" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -466,6 +470,13 @@ func (x *Submission) GetParent() *Parent {
 func (x *Submission) GetTraceparent() string {
 	if x != nil {
 		return x.Traceparent
+	}
+	return ""
+}
+
+func (x *Submission) GetShare() string {
+	if x != nil {
+		return x.Share
 	}
 	return ""
 }
@@ -836,7 +847,7 @@ var File_laneway_api_queue_v1_messages_proto protoreflect.FileDescriptor
 
 const file_laneway_api_queue_v1_messages_proto_rawDesc = "" +
 	"\n" +
-	"#laneway/api/queue/v1/messages.proto\x12\x14laneway.api.queue.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a\x1flaneway/api/queue/v1/runs.proto\x1a#laneway/api/queue/v1/settings.proto\"\xfe\a\n" +
+	"#laneway/api/queue/v1/messages.proto\x12\x14laneway.api.queue.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a\x1flaneway/api/queue/v1/runs.proto\x1a#laneway/api/queue/v1/settings.proto\"\x94\b\n" +
 	"\n" +
 	"Submission\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
@@ -866,7 +877,8 @@ const file_laneway_api_queue_v1_messages_proto_rawDesc = "" +
 	"\x04task\x18\x14 \x01(\v2\x1e.laneway.api.common.v1.TaskRefR\x04task\x12!\n" +
 	"\fmax_attempts\x18\x15 \x01(\x05R\vmaxAttempts\x124\n" +
 	"\x06parent\x18\x16 \x01(\v2\x1c.laneway.api.queue.v1.ParentR\x06parent\x12 \n" +
-	"\vtraceparent\x18\x17 \x01(\tR\vtraceparent\x1a:\n" +
+	"\vtraceparent\x18\x17 \x01(\tR\vtraceparent\x12\x14\n" +
+	"\x05share\x18\x18 \x01(\tR\x05share\x1a:\n" +
 	"\fContextEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x16\n" +

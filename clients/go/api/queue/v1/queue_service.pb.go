@@ -1760,8 +1760,12 @@ type UpdateLaneRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// 1 to 1,000,000.
-	Concurrency   *int32 `protobuf:"varint,2,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`
-	Paused        *bool  `protobuf:"varint,3,opt,name=paused,proto3,oneof" json:"paused,omitempty"`
+	Concurrency *int32 `protobuf:"varint,2,opt,name=concurrency,proto3,oneof" json:"concurrency,omitempty"`
+	Paused      *bool  `protobuf:"varint,3,opt,name=paused,proto3,oneof" json:"paused,omitempty"`
+	// Up to 1,000,000. 0 lifts the cap.
+	ShareCap *int32 `protobuf:"varint,4,opt,name=share_cap,json=shareCap,proto3,oneof" json:"share_cap,omitempty"`
+	// One with 0 runs lifts the limit. Runs that the old rate holds back are timed anew.
+	SenderRate    *Rate `protobuf:"bytes,5,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1815,6 +1819,20 @@ func (x *UpdateLaneRequest) GetPaused() bool {
 		return *x.Paused
 	}
 	return false
+}
+
+func (x *UpdateLaneRequest) GetShareCap() int32 {
+	if x != nil && x.ShareCap != nil {
+		return *x.ShareCap
+	}
+	return 0
+}
+
+func (x *UpdateLaneRequest) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
+	}
+	return nil
 }
 
 type UpdateLaneResponse struct {
@@ -1959,10 +1977,13 @@ type ApplyConfigRequest struct {
 	Agents []*Agent `protobuf:"bytes,3,rep,name=agents,proto3" json:"agents,omitempty"`
 	// Only say what would change.
 	DryRun bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	// These go back to their default concurrency, unless `lanes` names them too. A pause stays.
+	// These go back to their default concurrency and have no limits, unless `lanes` or `lane_limits`
+	// names them too. A pause stays.
 	ResetLanes []string `protobuf:"bytes,5,rep,name=reset_lanes,json=resetLanes,proto3" json:"reset_lanes,omitempty"`
 	// These lose their settings, unless `agents` names them too. Their messages stay.
-	RemoveAgents  []string `protobuf:"bytes,6,rep,name=remove_agents,json=removeAgents,proto3" json:"remove_agents,omitempty"`
+	RemoveAgents []string `protobuf:"bytes,6,rep,name=remove_agents,json=removeAgents,proto3" json:"remove_agents,omitempty"`
+	// Each replaces both limits of the lane that it names. Other lanes keep theirs.
+	LaneLimits    map[string]*LaneLimits `protobuf:"bytes,7,rep,name=lane_limits,json=laneLimits,proto3" json:"lane_limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2035,6 +2056,13 @@ func (x *ApplyConfigRequest) GetResetLanes() []string {
 func (x *ApplyConfigRequest) GetRemoveAgents() []string {
 	if x != nil {
 		return x.RemoveAgents
+	}
+	return nil
+}
+
+func (x *ApplyConfigRequest) GetLaneLimits() map[string]*LaneLimits {
+	if x != nil {
+		return x.LaneLimits
 	}
 	return nil
 }
@@ -2441,19 +2469,24 @@ const file_laneway_api_queue_v1_queue_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"m\n" +
 	"\x11ListLanesResponse\x120\n" +
 	"\x05lanes\x18\x01 \x03(\v2\x1a.laneway.api.queue.v1.LaneR\x05lanes\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x86\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf3\x01\n" +
 	"\x11UpdateLaneRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\vconcurrency\x18\x02 \x01(\x05H\x00R\vconcurrency\x88\x01\x01\x12\x1b\n" +
-	"\x06paused\x18\x03 \x01(\bH\x01R\x06paused\x88\x01\x01B\x0e\n" +
+	"\x06paused\x18\x03 \x01(\bH\x01R\x06paused\x88\x01\x01\x12 \n" +
+	"\tshare_cap\x18\x04 \x01(\x05H\x02R\bshareCap\x88\x01\x01\x12;\n" +
+	"\vsender_rate\x18\x05 \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRateB\x0e\n" +
 	"\f_concurrencyB\t\n" +
-	"\a_paused\"D\n" +
+	"\a_pausedB\f\n" +
+	"\n" +
+	"_share_cap\"D\n" +
 	"\x12UpdateLaneResponse\x12.\n" +
 	"\x04lane\x18\x01 \x01(\v2\x1a.laneway.api.queue.v1.LaneR\x04lane\"\x12\n" +
 	"\x10GetConfigRequest\"~\n" +
 	"\x11GetConfigResponse\x124\n" +
 	"\x06config\x18\x01 \x01(\v2\x1c.laneway.api.queue.v1.ConfigR\x06config\x123\n" +
-	"\x06agents\x18\x02 \x03(\v2\x1b.laneway.api.queue.v1.AgentR\x06agents\"\xe3\x02\n" +
+	"\x06agents\x18\x02 \x03(\v2\x1b.laneway.api.queue.v1.AgentR\x06agents\"\x9f\x04\n" +
 	"\x12ApplyConfigRequest\x124\n" +
 	"\x06config\x18\x01 \x01(\v2\x1c.laneway.api.queue.v1.ConfigR\x06config\x12I\n" +
 	"\x05lanes\x18\x02 \x03(\v23.laneway.api.queue.v1.ApplyConfigRequest.LanesEntryR\x05lanes\x123\n" +
@@ -2461,11 +2494,16 @@ const file_laneway_api_queue_v1_queue_service_proto_rawDesc = "" +
 	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12\x1f\n" +
 	"\vreset_lanes\x18\x05 \x03(\tR\n" +
 	"resetLanes\x12#\n" +
-	"\rremove_agents\x18\x06 \x03(\tR\fremoveAgents\x1a8\n" +
+	"\rremove_agents\x18\x06 \x03(\tR\fremoveAgents\x12Y\n" +
+	"\vlane_limits\x18\a \x03(\v28.laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntryR\n" +
+	"laneLimits\x1a8\n" +
 	"\n" +
 	"LanesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"N\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a_\n" +
+	"\x0fLaneLimitsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x126\n" +
+	"\x05value\x18\x02 \x01(\v2 .laneway.api.queue.v1.LaneLimitsR\x05value:\x028\x01\"N\n" +
 	"\x13ApplyConfigResponse\x127\n" +
 	"\achanges\x18\x01 \x03(\v2\x1d.laneway.api.common.v1.ChangeR\achanges\"i\n" +
 	"\rManifestEntry\x12\x12\n" +
@@ -2522,7 +2560,7 @@ func file_laneway_api_queue_v1_queue_service_proto_rawDescGZIP() []byte {
 	return file_laneway_api_queue_v1_queue_service_proto_rawDescData
 }
 
-var file_laneway_api_queue_v1_queue_service_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_laneway_api_queue_v1_queue_service_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_laneway_api_queue_v1_queue_service_proto_goTypes = []any{
 	(*SubmitRequest)(nil),          // 0: laneway.api.queue.v1.SubmitRequest
 	(*SubmitResponse)(nil),         // 1: laneway.api.queue.v1.SubmitResponse
@@ -2566,111 +2604,117 @@ var file_laneway_api_queue_v1_queue_service_proto_goTypes = []any{
 	(*RecordManifestResponse)(nil), // 39: laneway.api.queue.v1.RecordManifestResponse
 	(*Leftover)(nil),               // 40: laneway.api.queue.v1.Leftover
 	nil,                            // 41: laneway.api.queue.v1.ApplyConfigRequest.LanesEntry
-	(*Submission)(nil),             // 42: laneway.api.queue.v1.Submission
-	(*Message)(nil),                // 43: laneway.api.queue.v1.Message
-	(*v1.Error)(nil),               // 44: laneway.api.common.v1.Error
-	(*MessageRef)(nil),             // 45: laneway.api.queue.v1.MessageRef
-	(*durationpb.Duration)(nil),    // 46: google.protobuf.Duration
-	(*Session)(nil),                // 47: laneway.api.queue.v1.Session
-	(*Run)(nil),                    // 48: laneway.api.queue.v1.Run
-	(*SettingsInForce)(nil),        // 49: laneway.api.queue.v1.SettingsInForce
-	(WaitReason)(0),                // 50: laneway.api.queue.v1.WaitReason
-	(*timestamppb.Timestamp)(nil),  // 51: google.protobuf.Timestamp
-	(*Event)(nil),                  // 52: laneway.api.queue.v1.Event
-	(RunState)(0),                  // 53: laneway.api.queue.v1.RunState
-	(*Lane)(nil),                   // 54: laneway.api.queue.v1.Lane
-	(*Config)(nil),                 // 55: laneway.api.queue.v1.Config
-	(*Agent)(nil),                  // 56: laneway.api.queue.v1.Agent
-	(*v1.Change)(nil),              // 57: laneway.api.common.v1.Change
-	(*WorkRequest)(nil),            // 58: laneway.api.queue.v1.WorkRequest
-	(*WorkResponse)(nil),           // 59: laneway.api.queue.v1.WorkResponse
+	nil,                            // 42: laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry
+	(*Submission)(nil),             // 43: laneway.api.queue.v1.Submission
+	(*Message)(nil),                // 44: laneway.api.queue.v1.Message
+	(*v1.Error)(nil),               // 45: laneway.api.common.v1.Error
+	(*MessageRef)(nil),             // 46: laneway.api.queue.v1.MessageRef
+	(*durationpb.Duration)(nil),    // 47: google.protobuf.Duration
+	(*Session)(nil),                // 48: laneway.api.queue.v1.Session
+	(*Run)(nil),                    // 49: laneway.api.queue.v1.Run
+	(*SettingsInForce)(nil),        // 50: laneway.api.queue.v1.SettingsInForce
+	(WaitReason)(0),                // 51: laneway.api.queue.v1.WaitReason
+	(*timestamppb.Timestamp)(nil),  // 52: google.protobuf.Timestamp
+	(*Event)(nil),                  // 53: laneway.api.queue.v1.Event
+	(RunState)(0),                  // 54: laneway.api.queue.v1.RunState
+	(*Lane)(nil),                   // 55: laneway.api.queue.v1.Lane
+	(*Rate)(nil),                   // 56: laneway.api.queue.v1.Rate
+	(*Config)(nil),                 // 57: laneway.api.queue.v1.Config
+	(*Agent)(nil),                  // 58: laneway.api.queue.v1.Agent
+	(*v1.Change)(nil),              // 59: laneway.api.common.v1.Change
+	(*LaneLimits)(nil),             // 60: laneway.api.queue.v1.LaneLimits
+	(*WorkRequest)(nil),            // 61: laneway.api.queue.v1.WorkRequest
+	(*WorkResponse)(nil),           // 62: laneway.api.queue.v1.WorkResponse
 }
 var file_laneway_api_queue_v1_queue_service_proto_depIdxs = []int32{
-	42, // 0: laneway.api.queue.v1.SubmitRequest.submissions:type_name -> laneway.api.queue.v1.Submission
+	43, // 0: laneway.api.queue.v1.SubmitRequest.submissions:type_name -> laneway.api.queue.v1.Submission
 	2,  // 1: laneway.api.queue.v1.SubmitResponse.results:type_name -> laneway.api.queue.v1.SubmitResult
-	43, // 2: laneway.api.queue.v1.SubmitResult.message:type_name -> laneway.api.queue.v1.Message
-	44, // 3: laneway.api.queue.v1.SubmitResult.error:type_name -> laneway.api.common.v1.Error
-	45, // 4: laneway.api.queue.v1.GetMessagesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
-	46, // 5: laneway.api.queue.v1.GetMessagesRequest.wait:type_name -> google.protobuf.Duration
-	43, // 6: laneway.api.queue.v1.GetMessagesResponse.messages:type_name -> laneway.api.queue.v1.Message
-	45, // 7: laneway.api.queue.v1.WatchOutcomesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
-	43, // 8: laneway.api.queue.v1.WatchOutcomesResponse.messages:type_name -> laneway.api.queue.v1.Message
-	45, // 9: laneway.api.queue.v1.WatchOutcomesResponse.unknown:type_name -> laneway.api.queue.v1.MessageRef
-	45, // 10: laneway.api.queue.v1.ForgetMessagesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
-	45, // 11: laneway.api.queue.v1.ForgetMessagesResponse.pending:type_name -> laneway.api.queue.v1.MessageRef
-	45, // 12: laneway.api.queue.v1.AwaitChildRequest.child:type_name -> laneway.api.queue.v1.MessageRef
-	47, // 13: laneway.api.queue.v1.GetSessionResponse.session:type_name -> laneway.api.queue.v1.Session
-	48, // 14: laneway.api.queue.v1.GetSessionResponse.run:type_name -> laneway.api.queue.v1.Run
-	43, // 15: laneway.api.queue.v1.GetSessionResponse.messages:type_name -> laneway.api.queue.v1.Message
-	49, // 16: laneway.api.queue.v1.GetSessionResponse.settings:type_name -> laneway.api.queue.v1.SettingsInForce
-	50, // 17: laneway.api.queue.v1.GetSessionResponse.wait_reason:type_name -> laneway.api.queue.v1.WaitReason
-	51, // 18: laneway.api.queue.v1.GetSessionResponse.wait_end_time:type_name -> google.protobuf.Timestamp
-	47, // 19: laneway.api.queue.v1.ListSessionsResponse.sessions:type_name -> laneway.api.queue.v1.Session
-	52, // 20: laneway.api.queue.v1.WatchSessionResponse.events:type_name -> laneway.api.queue.v1.Event
-	48, // 21: laneway.api.queue.v1.GetRunResponse.run:type_name -> laneway.api.queue.v1.Run
-	43, // 22: laneway.api.queue.v1.GetRunResponse.messages:type_name -> laneway.api.queue.v1.Message
-	53, // 23: laneway.api.queue.v1.ListRunsRequest.state:type_name -> laneway.api.queue.v1.RunState
-	51, // 24: laneway.api.queue.v1.ListRunsRequest.since_time:type_name -> google.protobuf.Timestamp
-	48, // 25: laneway.api.queue.v1.ListRunsResponse.runs:type_name -> laneway.api.queue.v1.Run
-	52, // 26: laneway.api.queue.v1.WatchRunResponse.events:type_name -> laneway.api.queue.v1.Event
-	43, // 27: laneway.api.queue.v1.RetryRunResponse.message:type_name -> laneway.api.queue.v1.Message
-	54, // 28: laneway.api.queue.v1.ListLanesResponse.lanes:type_name -> laneway.api.queue.v1.Lane
-	54, // 29: laneway.api.queue.v1.UpdateLaneResponse.lane:type_name -> laneway.api.queue.v1.Lane
-	55, // 30: laneway.api.queue.v1.GetConfigResponse.config:type_name -> laneway.api.queue.v1.Config
-	56, // 31: laneway.api.queue.v1.GetConfigResponse.agents:type_name -> laneway.api.queue.v1.Agent
-	55, // 32: laneway.api.queue.v1.ApplyConfigRequest.config:type_name -> laneway.api.queue.v1.Config
-	41, // 33: laneway.api.queue.v1.ApplyConfigRequest.lanes:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LanesEntry
-	56, // 34: laneway.api.queue.v1.ApplyConfigRequest.agents:type_name -> laneway.api.queue.v1.Agent
-	57, // 35: laneway.api.queue.v1.ApplyConfigResponse.changes:type_name -> laneway.api.common.v1.Change
-	37, // 36: laneway.api.queue.v1.RecordManifestRequest.entries:type_name -> laneway.api.queue.v1.ManifestEntry
-	37, // 37: laneway.api.queue.v1.RecordManifestRequest.pruned:type_name -> laneway.api.queue.v1.ManifestEntry
-	40, // 38: laneway.api.queue.v1.RecordManifestResponse.leftovers:type_name -> laneway.api.queue.v1.Leftover
-	37, // 39: laneway.api.queue.v1.Leftover.entry:type_name -> laneway.api.queue.v1.ManifestEntry
-	0,  // 40: laneway.api.queue.v1.QueueService.Submit:input_type -> laneway.api.queue.v1.SubmitRequest
-	3,  // 41: laneway.api.queue.v1.QueueService.GetMessages:input_type -> laneway.api.queue.v1.GetMessagesRequest
-	5,  // 42: laneway.api.queue.v1.QueueService.WatchOutcomes:input_type -> laneway.api.queue.v1.WatchOutcomesRequest
-	7,  // 43: laneway.api.queue.v1.QueueService.ForgetMessages:input_type -> laneway.api.queue.v1.ForgetMessagesRequest
-	9,  // 44: laneway.api.queue.v1.QueueService.Abort:input_type -> laneway.api.queue.v1.AbortRequest
-	58, // 45: laneway.api.queue.v1.QueueService.Work:input_type -> laneway.api.queue.v1.WorkRequest
-	11, // 46: laneway.api.queue.v1.QueueService.PinRun:input_type -> laneway.api.queue.v1.PinRunRequest
-	13, // 47: laneway.api.queue.v1.QueueService.AwaitChild:input_type -> laneway.api.queue.v1.AwaitChildRequest
-	15, // 48: laneway.api.queue.v1.QueueService.GetSession:input_type -> laneway.api.queue.v1.GetSessionRequest
-	17, // 49: laneway.api.queue.v1.QueueService.ListSessions:input_type -> laneway.api.queue.v1.ListSessionsRequest
-	19, // 50: laneway.api.queue.v1.QueueService.WatchSession:input_type -> laneway.api.queue.v1.WatchSessionRequest
-	21, // 51: laneway.api.queue.v1.QueueService.GetRun:input_type -> laneway.api.queue.v1.GetRunRequest
-	23, // 52: laneway.api.queue.v1.QueueService.ListRuns:input_type -> laneway.api.queue.v1.ListRunsRequest
-	25, // 53: laneway.api.queue.v1.QueueService.WatchRun:input_type -> laneway.api.queue.v1.WatchRunRequest
-	27, // 54: laneway.api.queue.v1.QueueService.RetryRun:input_type -> laneway.api.queue.v1.RetryRunRequest
-	29, // 55: laneway.api.queue.v1.QueueService.ListLanes:input_type -> laneway.api.queue.v1.ListLanesRequest
-	31, // 56: laneway.api.queue.v1.QueueService.UpdateLane:input_type -> laneway.api.queue.v1.UpdateLaneRequest
-	33, // 57: laneway.api.queue.v1.QueueService.GetConfig:input_type -> laneway.api.queue.v1.GetConfigRequest
-	35, // 58: laneway.api.queue.v1.QueueService.ApplyConfig:input_type -> laneway.api.queue.v1.ApplyConfigRequest
-	38, // 59: laneway.api.queue.v1.QueueService.RecordManifest:input_type -> laneway.api.queue.v1.RecordManifestRequest
-	1,  // 60: laneway.api.queue.v1.QueueService.Submit:output_type -> laneway.api.queue.v1.SubmitResponse
-	4,  // 61: laneway.api.queue.v1.QueueService.GetMessages:output_type -> laneway.api.queue.v1.GetMessagesResponse
-	6,  // 62: laneway.api.queue.v1.QueueService.WatchOutcomes:output_type -> laneway.api.queue.v1.WatchOutcomesResponse
-	8,  // 63: laneway.api.queue.v1.QueueService.ForgetMessages:output_type -> laneway.api.queue.v1.ForgetMessagesResponse
-	10, // 64: laneway.api.queue.v1.QueueService.Abort:output_type -> laneway.api.queue.v1.AbortResponse
-	59, // 65: laneway.api.queue.v1.QueueService.Work:output_type -> laneway.api.queue.v1.WorkResponse
-	12, // 66: laneway.api.queue.v1.QueueService.PinRun:output_type -> laneway.api.queue.v1.PinRunResponse
-	14, // 67: laneway.api.queue.v1.QueueService.AwaitChild:output_type -> laneway.api.queue.v1.AwaitChildResponse
-	16, // 68: laneway.api.queue.v1.QueueService.GetSession:output_type -> laneway.api.queue.v1.GetSessionResponse
-	18, // 69: laneway.api.queue.v1.QueueService.ListSessions:output_type -> laneway.api.queue.v1.ListSessionsResponse
-	20, // 70: laneway.api.queue.v1.QueueService.WatchSession:output_type -> laneway.api.queue.v1.WatchSessionResponse
-	22, // 71: laneway.api.queue.v1.QueueService.GetRun:output_type -> laneway.api.queue.v1.GetRunResponse
-	24, // 72: laneway.api.queue.v1.QueueService.ListRuns:output_type -> laneway.api.queue.v1.ListRunsResponse
-	26, // 73: laneway.api.queue.v1.QueueService.WatchRun:output_type -> laneway.api.queue.v1.WatchRunResponse
-	28, // 74: laneway.api.queue.v1.QueueService.RetryRun:output_type -> laneway.api.queue.v1.RetryRunResponse
-	30, // 75: laneway.api.queue.v1.QueueService.ListLanes:output_type -> laneway.api.queue.v1.ListLanesResponse
-	32, // 76: laneway.api.queue.v1.QueueService.UpdateLane:output_type -> laneway.api.queue.v1.UpdateLaneResponse
-	34, // 77: laneway.api.queue.v1.QueueService.GetConfig:output_type -> laneway.api.queue.v1.GetConfigResponse
-	36, // 78: laneway.api.queue.v1.QueueService.ApplyConfig:output_type -> laneway.api.queue.v1.ApplyConfigResponse
-	39, // 79: laneway.api.queue.v1.QueueService.RecordManifest:output_type -> laneway.api.queue.v1.RecordManifestResponse
-	60, // [60:80] is the sub-list for method output_type
-	40, // [40:60] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	44, // 2: laneway.api.queue.v1.SubmitResult.message:type_name -> laneway.api.queue.v1.Message
+	45, // 3: laneway.api.queue.v1.SubmitResult.error:type_name -> laneway.api.common.v1.Error
+	46, // 4: laneway.api.queue.v1.GetMessagesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
+	47, // 5: laneway.api.queue.v1.GetMessagesRequest.wait:type_name -> google.protobuf.Duration
+	44, // 6: laneway.api.queue.v1.GetMessagesResponse.messages:type_name -> laneway.api.queue.v1.Message
+	46, // 7: laneway.api.queue.v1.WatchOutcomesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
+	44, // 8: laneway.api.queue.v1.WatchOutcomesResponse.messages:type_name -> laneway.api.queue.v1.Message
+	46, // 9: laneway.api.queue.v1.WatchOutcomesResponse.unknown:type_name -> laneway.api.queue.v1.MessageRef
+	46, // 10: laneway.api.queue.v1.ForgetMessagesRequest.refs:type_name -> laneway.api.queue.v1.MessageRef
+	46, // 11: laneway.api.queue.v1.ForgetMessagesResponse.pending:type_name -> laneway.api.queue.v1.MessageRef
+	46, // 12: laneway.api.queue.v1.AwaitChildRequest.child:type_name -> laneway.api.queue.v1.MessageRef
+	48, // 13: laneway.api.queue.v1.GetSessionResponse.session:type_name -> laneway.api.queue.v1.Session
+	49, // 14: laneway.api.queue.v1.GetSessionResponse.run:type_name -> laneway.api.queue.v1.Run
+	44, // 15: laneway.api.queue.v1.GetSessionResponse.messages:type_name -> laneway.api.queue.v1.Message
+	50, // 16: laneway.api.queue.v1.GetSessionResponse.settings:type_name -> laneway.api.queue.v1.SettingsInForce
+	51, // 17: laneway.api.queue.v1.GetSessionResponse.wait_reason:type_name -> laneway.api.queue.v1.WaitReason
+	52, // 18: laneway.api.queue.v1.GetSessionResponse.wait_end_time:type_name -> google.protobuf.Timestamp
+	48, // 19: laneway.api.queue.v1.ListSessionsResponse.sessions:type_name -> laneway.api.queue.v1.Session
+	53, // 20: laneway.api.queue.v1.WatchSessionResponse.events:type_name -> laneway.api.queue.v1.Event
+	49, // 21: laneway.api.queue.v1.GetRunResponse.run:type_name -> laneway.api.queue.v1.Run
+	44, // 22: laneway.api.queue.v1.GetRunResponse.messages:type_name -> laneway.api.queue.v1.Message
+	54, // 23: laneway.api.queue.v1.ListRunsRequest.state:type_name -> laneway.api.queue.v1.RunState
+	52, // 24: laneway.api.queue.v1.ListRunsRequest.since_time:type_name -> google.protobuf.Timestamp
+	49, // 25: laneway.api.queue.v1.ListRunsResponse.runs:type_name -> laneway.api.queue.v1.Run
+	53, // 26: laneway.api.queue.v1.WatchRunResponse.events:type_name -> laneway.api.queue.v1.Event
+	44, // 27: laneway.api.queue.v1.RetryRunResponse.message:type_name -> laneway.api.queue.v1.Message
+	55, // 28: laneway.api.queue.v1.ListLanesResponse.lanes:type_name -> laneway.api.queue.v1.Lane
+	56, // 29: laneway.api.queue.v1.UpdateLaneRequest.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	55, // 30: laneway.api.queue.v1.UpdateLaneResponse.lane:type_name -> laneway.api.queue.v1.Lane
+	57, // 31: laneway.api.queue.v1.GetConfigResponse.config:type_name -> laneway.api.queue.v1.Config
+	58, // 32: laneway.api.queue.v1.GetConfigResponse.agents:type_name -> laneway.api.queue.v1.Agent
+	57, // 33: laneway.api.queue.v1.ApplyConfigRequest.config:type_name -> laneway.api.queue.v1.Config
+	41, // 34: laneway.api.queue.v1.ApplyConfigRequest.lanes:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LanesEntry
+	58, // 35: laneway.api.queue.v1.ApplyConfigRequest.agents:type_name -> laneway.api.queue.v1.Agent
+	42, // 36: laneway.api.queue.v1.ApplyConfigRequest.lane_limits:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry
+	59, // 37: laneway.api.queue.v1.ApplyConfigResponse.changes:type_name -> laneway.api.common.v1.Change
+	37, // 38: laneway.api.queue.v1.RecordManifestRequest.entries:type_name -> laneway.api.queue.v1.ManifestEntry
+	37, // 39: laneway.api.queue.v1.RecordManifestRequest.pruned:type_name -> laneway.api.queue.v1.ManifestEntry
+	40, // 40: laneway.api.queue.v1.RecordManifestResponse.leftovers:type_name -> laneway.api.queue.v1.Leftover
+	37, // 41: laneway.api.queue.v1.Leftover.entry:type_name -> laneway.api.queue.v1.ManifestEntry
+	60, // 42: laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry.value:type_name -> laneway.api.queue.v1.LaneLimits
+	0,  // 43: laneway.api.queue.v1.QueueService.Submit:input_type -> laneway.api.queue.v1.SubmitRequest
+	3,  // 44: laneway.api.queue.v1.QueueService.GetMessages:input_type -> laneway.api.queue.v1.GetMessagesRequest
+	5,  // 45: laneway.api.queue.v1.QueueService.WatchOutcomes:input_type -> laneway.api.queue.v1.WatchOutcomesRequest
+	7,  // 46: laneway.api.queue.v1.QueueService.ForgetMessages:input_type -> laneway.api.queue.v1.ForgetMessagesRequest
+	9,  // 47: laneway.api.queue.v1.QueueService.Abort:input_type -> laneway.api.queue.v1.AbortRequest
+	61, // 48: laneway.api.queue.v1.QueueService.Work:input_type -> laneway.api.queue.v1.WorkRequest
+	11, // 49: laneway.api.queue.v1.QueueService.PinRun:input_type -> laneway.api.queue.v1.PinRunRequest
+	13, // 50: laneway.api.queue.v1.QueueService.AwaitChild:input_type -> laneway.api.queue.v1.AwaitChildRequest
+	15, // 51: laneway.api.queue.v1.QueueService.GetSession:input_type -> laneway.api.queue.v1.GetSessionRequest
+	17, // 52: laneway.api.queue.v1.QueueService.ListSessions:input_type -> laneway.api.queue.v1.ListSessionsRequest
+	19, // 53: laneway.api.queue.v1.QueueService.WatchSession:input_type -> laneway.api.queue.v1.WatchSessionRequest
+	21, // 54: laneway.api.queue.v1.QueueService.GetRun:input_type -> laneway.api.queue.v1.GetRunRequest
+	23, // 55: laneway.api.queue.v1.QueueService.ListRuns:input_type -> laneway.api.queue.v1.ListRunsRequest
+	25, // 56: laneway.api.queue.v1.QueueService.WatchRun:input_type -> laneway.api.queue.v1.WatchRunRequest
+	27, // 57: laneway.api.queue.v1.QueueService.RetryRun:input_type -> laneway.api.queue.v1.RetryRunRequest
+	29, // 58: laneway.api.queue.v1.QueueService.ListLanes:input_type -> laneway.api.queue.v1.ListLanesRequest
+	31, // 59: laneway.api.queue.v1.QueueService.UpdateLane:input_type -> laneway.api.queue.v1.UpdateLaneRequest
+	33, // 60: laneway.api.queue.v1.QueueService.GetConfig:input_type -> laneway.api.queue.v1.GetConfigRequest
+	35, // 61: laneway.api.queue.v1.QueueService.ApplyConfig:input_type -> laneway.api.queue.v1.ApplyConfigRequest
+	38, // 62: laneway.api.queue.v1.QueueService.RecordManifest:input_type -> laneway.api.queue.v1.RecordManifestRequest
+	1,  // 63: laneway.api.queue.v1.QueueService.Submit:output_type -> laneway.api.queue.v1.SubmitResponse
+	4,  // 64: laneway.api.queue.v1.QueueService.GetMessages:output_type -> laneway.api.queue.v1.GetMessagesResponse
+	6,  // 65: laneway.api.queue.v1.QueueService.WatchOutcomes:output_type -> laneway.api.queue.v1.WatchOutcomesResponse
+	8,  // 66: laneway.api.queue.v1.QueueService.ForgetMessages:output_type -> laneway.api.queue.v1.ForgetMessagesResponse
+	10, // 67: laneway.api.queue.v1.QueueService.Abort:output_type -> laneway.api.queue.v1.AbortResponse
+	62, // 68: laneway.api.queue.v1.QueueService.Work:output_type -> laneway.api.queue.v1.WorkResponse
+	12, // 69: laneway.api.queue.v1.QueueService.PinRun:output_type -> laneway.api.queue.v1.PinRunResponse
+	14, // 70: laneway.api.queue.v1.QueueService.AwaitChild:output_type -> laneway.api.queue.v1.AwaitChildResponse
+	16, // 71: laneway.api.queue.v1.QueueService.GetSession:output_type -> laneway.api.queue.v1.GetSessionResponse
+	18, // 72: laneway.api.queue.v1.QueueService.ListSessions:output_type -> laneway.api.queue.v1.ListSessionsResponse
+	20, // 73: laneway.api.queue.v1.QueueService.WatchSession:output_type -> laneway.api.queue.v1.WatchSessionResponse
+	22, // 74: laneway.api.queue.v1.QueueService.GetRun:output_type -> laneway.api.queue.v1.GetRunResponse
+	24, // 75: laneway.api.queue.v1.QueueService.ListRuns:output_type -> laneway.api.queue.v1.ListRunsResponse
+	26, // 76: laneway.api.queue.v1.QueueService.WatchRun:output_type -> laneway.api.queue.v1.WatchRunResponse
+	28, // 77: laneway.api.queue.v1.QueueService.RetryRun:output_type -> laneway.api.queue.v1.RetryRunResponse
+	30, // 78: laneway.api.queue.v1.QueueService.ListLanes:output_type -> laneway.api.queue.v1.ListLanesResponse
+	32, // 79: laneway.api.queue.v1.QueueService.UpdateLane:output_type -> laneway.api.queue.v1.UpdateLaneResponse
+	34, // 80: laneway.api.queue.v1.QueueService.GetConfig:output_type -> laneway.api.queue.v1.GetConfigResponse
+	36, // 81: laneway.api.queue.v1.QueueService.ApplyConfig:output_type -> laneway.api.queue.v1.ApplyConfigResponse
+	39, // 82: laneway.api.queue.v1.QueueService.RecordManifest:output_type -> laneway.api.queue.v1.RecordManifestResponse
+	63, // [63:83] is the sub-list for method output_type
+	43, // [43:63] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_laneway_api_queue_v1_queue_service_proto_init() }
@@ -2695,7 +2739,7 @@ func file_laneway_api_queue_v1_queue_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_laneway_api_queue_v1_queue_service_proto_rawDesc), len(file_laneway_api_queue_v1_queue_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

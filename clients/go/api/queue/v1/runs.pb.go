@@ -304,8 +304,11 @@ type Run struct {
 	// once it has one.
 	RetryMessageId string `protobuf:"bytes,21,opt,name=retry_message_id,json=retryMessageId,proto3" json:"retry_message_id,omitempty"`
 	RetryRunId     string `protobuf:"bytes,22,opt,name=retry_run_id,json=retryRunId,proto3" json:"retry_run_id,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Its share in the lane: a principal, or "connector:NAME". Then the part that its sender named.
+	Share         string `protobuf:"bytes,23,opt,name=share,proto3" json:"share,omitempty"`
+	Subshare      string `protobuf:"bytes,24,opt,name=subshare,proto3" json:"subshare,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -492,11 +495,25 @@ func (x *Run) GetRetryRunId() string {
 	return ""
 }
 
+func (x *Run) GetShare() string {
+	if x != nil {
+		return x.Share
+	}
+	return ""
+}
+
+func (x *Run) GetSubshare() string {
+	if x != nil {
+		return x.Subshare
+	}
+	return ""
+}
+
 var File_laneway_api_queue_v1_runs_proto protoreflect.FileDescriptor
 
 const file_laneway_api_queue_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x1flaneway/api/queue/v1/runs.proto\x12\x14laneway.api.queue.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\"\xda\x06\n" +
+	"\x1flaneway/api/queue/v1/runs.proto\x12\x14laneway.api.queue.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\"\x8c\a\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x14\n" +
@@ -525,7 +542,9 @@ const file_laneway_api_queue_v1_runs_proto_rawDesc = "" +
 	"\bend_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12(\n" +
 	"\x10retry_message_id\x18\x15 \x01(\tR\x0eretryMessageId\x12 \n" +
 	"\fretry_run_id\x18\x16 \x01(\tR\n" +
-	"retryRunIdB\x0e\n" +
+	"retryRunId\x12\x14\n" +
+	"\x05share\x18\x17 \x01(\tR\x05share\x12\x1a\n" +
+	"\bsubshare\x18\x18 \x01(\tR\bsubshareB\x0e\n" +
 	"\f_exit_status*b\n" +
 	"\aRunKind\x12\x18\n" +
 	"\x14RUN_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +

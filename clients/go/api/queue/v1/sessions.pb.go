@@ -37,6 +37,10 @@ const (
 	WaitReason_WAIT_REASON_NO_WORKER WaitReason = 5
 	// The handler asked to be tried again later.
 	WaitReason_WAIT_REASON_RETRY_DELAY WaitReason = 6
+	// The run's share has as many active runs as the lane's share_cap.
+	WaitReason_WAIT_REASON_SHARE_CAP WaitReason = 7
+	// Its sender has had as many runs as the lane's sender_rate allows for now.
+	WaitReason_WAIT_REASON_SENDER_RATE WaitReason = 8
 )
 
 // Enum value maps for WaitReason.
@@ -49,6 +53,8 @@ var (
 		4: "WAIT_REASON_LANE_FULL",
 		5: "WAIT_REASON_NO_WORKER",
 		6: "WAIT_REASON_RETRY_DELAY",
+		7: "WAIT_REASON_SHARE_CAP",
+		8: "WAIT_REASON_SENDER_RATE",
 	}
 	WaitReason_value = map[string]int32{
 		"WAIT_REASON_UNSPECIFIED":  0,
@@ -58,6 +64,8 @@ var (
 		"WAIT_REASON_LANE_FULL":    4,
 		"WAIT_REASON_NO_WORKER":    5,
 		"WAIT_REASON_RETRY_DELAY":  6,
+		"WAIT_REASON_SHARE_CAP":    7,
+		"WAIT_REASON_SENDER_RATE":  8,
 	}
 )
 
@@ -563,7 +571,7 @@ const file_laneway_api_queue_v1_sessions_proto_rawDesc = "" +
 	"\vdisposition\x18\t \x01(\x0e2!.laneway.api.queue.v1.DispositionR\vdisposition\x12;\n" +
 	"\trun_state\x18\n" +
 	" \x01(\x0e2\x1e.laneway.api.queue.v1.RunStateR\brunState\x12;\n" +
-	"\tend_cause\x18\v \x01(\x0e2\x1e.laneway.api.queue.v1.EndCauseR\bendCause*\xd3\x01\n" +
+	"\tend_cause\x18\v \x01(\x0e2\x1e.laneway.api.queue.v1.EndCauseR\bendCause*\x8b\x02\n" +
 	"\n" +
 	"WaitReason\x12\x1b\n" +
 	"\x17WAIT_REASON_UNSPECIFIED\x10\x00\x12\x1a\n" +
@@ -572,7 +580,9 @@ const file_laneway_api_queue_v1_sessions_proto_rawDesc = "" +
 	"\x17WAIT_REASON_LANE_PAUSED\x10\x03\x12\x19\n" +
 	"\x15WAIT_REASON_LANE_FULL\x10\x04\x12\x19\n" +
 	"\x15WAIT_REASON_NO_WORKER\x10\x05\x12\x1b\n" +
-	"\x17WAIT_REASON_RETRY_DELAY\x10\x06*\xdd\x01\n" +
+	"\x17WAIT_REASON_RETRY_DELAY\x10\x06\x12\x19\n" +
+	"\x15WAIT_REASON_SHARE_CAP\x10\a\x12\x1b\n" +
+	"\x17WAIT_REASON_SENDER_RATE\x10\b*\xdd\x01\n" +
 	"\rSettingSource\x12\x1e\n" +
 	"\x1aSETTING_SOURCE_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15SETTING_SOURCE_INLINE\x10\x01\x12\x1a\n" +

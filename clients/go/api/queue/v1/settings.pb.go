@@ -498,16 +498,21 @@ func (x *Agent) GetRuntimeOptions() map[string]string {
 	return nil
 }
 
-// A first-in, first-out line of runs, with a limit that holds over all replicas.
+// Where runs wait for a slot, with a limit that holds over all replicas. Its shares take turns, and
+// each is first in, first out.
 type Lane struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// By default 4 for "main", 8 for "subagent", "cron" and "cron-nested", and otherwise 1.
 	Concurrency int32 `protobuf:"varint,2,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
 	// A paused lane starts nothing. Its active runs go on.
-	Paused        bool  `protobuf:"varint,3,opt,name=paused,proto3" json:"paused,omitempty"`
-	Active        int32 `protobuf:"varint,4,opt,name=active,proto3" json:"active,omitempty"`
-	Waiting       int64 `protobuf:"varint,5,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Paused  bool  `protobuf:"varint,3,opt,name=paused,proto3" json:"paused,omitempty"`
+	Active  int32 `protobuf:"varint,4,opt,name=active,proto3" json:"active,omitempty"`
+	Waiting int64 `protobuf:"varint,5,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	// The most active runs that one share may have here. 0 is no cap.
+	ShareCap int32 `protobuf:"varint,6,opt,name=share_cap,json=shareCap,proto3" json:"share_cap,omitempty"`
+	// How fast one sender's runs may join the lane. Unset is no limit.
+	SenderRate    *Rate `protobuf:"bytes,7,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,6 +582,128 @@ func (x *Lane) GetWaiting() int64 {
 	return 0
 }
 
+func (x *Lane) GetShareCap() int32 {
+	if x != nil {
+		return x.ShareCap
+	}
+	return 0
+}
+
+func (x *Lane) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
+	}
+	return nil
+}
+
+// At most so many runs in any period of this length.
+type Rate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 1 to 10,000.
+	Runs int32 `protobuf:"varint,1,opt,name=runs,proto3" json:"runs,omitempty"`
+	// From 1 second to 7 days.
+	Period        *durationpb.Duration `protobuf:"bytes,2,opt,name=period,proto3" json:"period,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rate) Reset() {
+	*x = Rate{}
+	mi := &file_laneway_api_queue_v1_settings_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rate) ProtoMessage() {}
+
+func (x *Rate) ProtoReflect() protoreflect.Message {
+	mi := &file_laneway_api_queue_v1_settings_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rate.ProtoReflect.Descriptor instead.
+func (*Rate) Descriptor() ([]byte, []int) {
+	return file_laneway_api_queue_v1_settings_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Rate) GetRuns() int32 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
+}
+
+func (x *Rate) GetPeriod() *durationpb.Duration {
+	if x != nil {
+		return x.Period
+	}
+	return nil
+}
+
+// A lane's limits on each share and each sender, as in Lane.
+type LaneLimits struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ShareCap      int32                  `protobuf:"varint,1,opt,name=share_cap,json=shareCap,proto3" json:"share_cap,omitempty"`
+	SenderRate    *Rate                  `protobuf:"bytes,2,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LaneLimits) Reset() {
+	*x = LaneLimits{}
+	mi := &file_laneway_api_queue_v1_settings_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LaneLimits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LaneLimits) ProtoMessage() {}
+
+func (x *LaneLimits) ProtoReflect() protoreflect.Message {
+	mi := &file_laneway_api_queue_v1_settings_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LaneLimits.ProtoReflect.Descriptor instead.
+func (*LaneLimits) Descriptor() ([]byte, []int) {
+	return file_laneway_api_queue_v1_settings_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *LaneLimits) GetShareCap() int32 {
+	if x != nil {
+		return x.ShareCap
+	}
+	return 0
+}
+
+func (x *LaneLimits) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
+	}
+	return nil
+}
+
 var File_laneway_api_queue_v1_settings_proto protoreflect.FileDescriptor
 
 const file_laneway_api_queue_v1_settings_proto_rawDesc = "" +
@@ -623,13 +750,24 @@ const file_laneway_api_queue_v1_settings_proto_rawDesc = "" +
 	"\x0fruntime_options\x18\t \x03(\v2/.laneway.api.queue.v1.Agent.RuntimeOptionsEntryR\x0eruntimeOptions\x1aA\n" +
 	"\x13RuntimeOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x86\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe0\x01\n" +
 	"\x04Lane\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vconcurrency\x18\x02 \x01(\x05R\vconcurrency\x12\x16\n" +
 	"\x06paused\x18\x03 \x01(\bR\x06paused\x12\x16\n" +
 	"\x06active\x18\x04 \x01(\x05R\x06active\x12\x18\n" +
-	"\awaiting\x18\x05 \x01(\x03R\awaiting*e\n" +
+	"\awaiting\x18\x05 \x01(\x03R\awaiting\x12\x1b\n" +
+	"\tshare_cap\x18\x06 \x01(\x05R\bshareCap\x12;\n" +
+	"\vsender_rate\x18\a \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRate\"M\n" +
+	"\x04Rate\x12\x12\n" +
+	"\x04runs\x18\x01 \x01(\x05R\x04runs\x121\n" +
+	"\x06period\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06period\"f\n" +
+	"\n" +
+	"LaneLimits\x12\x1b\n" +
+	"\tshare_cap\x18\x01 \x01(\x05R\bshareCap\x12;\n" +
+	"\vsender_rate\x18\x02 \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRate*e\n" +
 	"\x04Mode\x12\x14\n" +
 	"\x10MODE_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -660,7 +798,7 @@ func file_laneway_api_queue_v1_settings_proto_rawDescGZIP() []byte {
 }
 
 var file_laneway_api_queue_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_laneway_api_queue_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_laneway_api_queue_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_laneway_api_queue_v1_settings_proto_goTypes = []any{
 	(Mode)(0),                   // 0: laneway.api.queue.v1.Mode
 	(Drop)(0),                   // 1: laneway.api.queue.v1.Drop
@@ -669,34 +807,39 @@ var file_laneway_api_queue_v1_settings_proto_goTypes = []any{
 	(*Config)(nil),              // 4: laneway.api.queue.v1.Config
 	(*Agent)(nil),               // 5: laneway.api.queue.v1.Agent
 	(*Lane)(nil),                // 6: laneway.api.queue.v1.Lane
-	nil,                         // 7: laneway.api.queue.v1.Config.ModeByChannelEntry
-	nil,                         // 8: laneway.api.queue.v1.Config.DebounceMsByChannelEntry
-	nil,                         // 9: laneway.api.queue.v1.Agent.RuntimeOptionsEntry
-	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
-	(*v1.TaskRef)(nil),          // 11: laneway.api.common.v1.TaskRef
+	(*Rate)(nil),                // 7: laneway.api.queue.v1.Rate
+	(*LaneLimits)(nil),          // 8: laneway.api.queue.v1.LaneLimits
+	nil,                         // 9: laneway.api.queue.v1.Config.ModeByChannelEntry
+	nil,                         // 10: laneway.api.queue.v1.Config.DebounceMsByChannelEntry
+	nil,                         // 11: laneway.api.queue.v1.Agent.RuntimeOptionsEntry
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(*v1.TaskRef)(nil),          // 13: laneway.api.common.v1.TaskRef
 }
 var file_laneway_api_queue_v1_settings_proto_depIdxs = []int32{
 	0,  // 0: laneway.api.queue.v1.Settings.mode:type_name -> laneway.api.queue.v1.Mode
 	1,  // 1: laneway.api.queue.v1.Settings.drop:type_name -> laneway.api.queue.v1.Drop
 	3,  // 2: laneway.api.queue.v1.Config.defaults:type_name -> laneway.api.queue.v1.Settings
-	7,  // 3: laneway.api.queue.v1.Config.mode_by_channel:type_name -> laneway.api.queue.v1.Config.ModeByChannelEntry
-	8,  // 4: laneway.api.queue.v1.Config.debounce_ms_by_channel:type_name -> laneway.api.queue.v1.Config.DebounceMsByChannelEntry
-	10, // 5: laneway.api.queue.v1.Config.max_quiet_wait:type_name -> google.protobuf.Duration
-	10, // 6: laneway.api.queue.v1.Config.run_timeout:type_name -> google.protobuf.Duration
-	10, // 7: laneway.api.queue.v1.Config.retention:type_name -> google.protobuf.Duration
-	10, // 8: laneway.api.queue.v1.Config.warn_after:type_name -> google.protobuf.Duration
-	10, // 9: laneway.api.queue.v1.Config.stall_after:type_name -> google.protobuf.Duration
-	11, // 10: laneway.api.queue.v1.Agent.task:type_name -> laneway.api.common.v1.TaskRef
+	9,  // 3: laneway.api.queue.v1.Config.mode_by_channel:type_name -> laneway.api.queue.v1.Config.ModeByChannelEntry
+	10, // 4: laneway.api.queue.v1.Config.debounce_ms_by_channel:type_name -> laneway.api.queue.v1.Config.DebounceMsByChannelEntry
+	12, // 5: laneway.api.queue.v1.Config.max_quiet_wait:type_name -> google.protobuf.Duration
+	12, // 6: laneway.api.queue.v1.Config.run_timeout:type_name -> google.protobuf.Duration
+	12, // 7: laneway.api.queue.v1.Config.retention:type_name -> google.protobuf.Duration
+	12, // 8: laneway.api.queue.v1.Config.warn_after:type_name -> google.protobuf.Duration
+	12, // 9: laneway.api.queue.v1.Config.stall_after:type_name -> google.protobuf.Duration
+	13, // 10: laneway.api.queue.v1.Agent.task:type_name -> laneway.api.common.v1.TaskRef
 	2,  // 11: laneway.api.queue.v1.Agent.input:type_name -> laneway.api.queue.v1.CommandInput
-	10, // 12: laneway.api.queue.v1.Agent.run_timeout:type_name -> google.protobuf.Duration
-	10, // 13: laneway.api.queue.v1.Agent.stall_after:type_name -> google.protobuf.Duration
-	9,  // 14: laneway.api.queue.v1.Agent.runtime_options:type_name -> laneway.api.queue.v1.Agent.RuntimeOptionsEntry
-	0,  // 15: laneway.api.queue.v1.Config.ModeByChannelEntry.value:type_name -> laneway.api.queue.v1.Mode
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	12, // 12: laneway.api.queue.v1.Agent.run_timeout:type_name -> google.protobuf.Duration
+	12, // 13: laneway.api.queue.v1.Agent.stall_after:type_name -> google.protobuf.Duration
+	11, // 14: laneway.api.queue.v1.Agent.runtime_options:type_name -> laneway.api.queue.v1.Agent.RuntimeOptionsEntry
+	7,  // 15: laneway.api.queue.v1.Lane.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	12, // 16: laneway.api.queue.v1.Rate.period:type_name -> google.protobuf.Duration
+	7,  // 17: laneway.api.queue.v1.LaneLimits.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	0,  // 18: laneway.api.queue.v1.Config.ModeByChannelEntry.value:type_name -> laneway.api.queue.v1.Mode
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_laneway_api_queue_v1_settings_proto_init() }
@@ -712,7 +855,7 @@ func file_laneway_api_queue_v1_settings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_laneway_api_queue_v1_settings_proto_rawDesc), len(file_laneway_api_queue_v1_settings_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

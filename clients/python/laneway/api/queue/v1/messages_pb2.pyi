@@ -180,6 +180,7 @@ class Submission(_message.Message):
     MAX_ATTEMPTS_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
     TRACEPARENT_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The conversation: 1 to 512 bytes."""
     id: _builtins.str
@@ -220,6 +221,11 @@ class Submission(_message.Message):
     """Replaces the agent's max_attempts when above 0. At most 100."""
     traceparent: _builtins.str
     """W3C trace context. The run continues this trace."""
+    share: _builtins.str
+    """Within a lane, shares take turns. A message is in the share of its token's principal or, from
+    a service, of its route's binding. This names a part of that share, and the parts take turns
+    within it: at most 200 bytes. A child is in its parent's share and, by default, its part.
+    """
     @_builtins.property
     def attachments(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Attachment]:
         """At most 64."""
@@ -270,10 +276,11 @@ class Submission(_message.Message):
         max_attempts: _builtins.int = ...,
         parent: Global___Parent | None = ...,
         traceparent: _builtins.str = ...,
+        share: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_channel_debounce_ms", b"_channel_debounce_ms", "channel_debounce_ms", b"channel_debounce_ms", "parent", b"parent", "route", b"route", "settings", b"settings", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_channel_debounce_ms", b"_channel_debounce_ms", "agent", b"agent", "attachments", b"attachments", "channel_debounce_ms", b"channel_debounce_ms", "channel_message_id", b"channel_message_id", "commands", b"commands", "context", b"context", "hold_if_full", b"hold_if_full", "id", b"id", "keep_until_forgotten", b"keep_until_forgotten", "lane", b"lane", "max_attempts", b"max_attempts", "never_steer", b"never_steer", "on_behalf_of", b"on_behalf_of", "parent", b"parent", "route", b"route", "sender", b"sender", "session", b"session", "settings", b"settings", "skip_if_busy", b"skip_if_busy", "task", b"task", "text", b"text", "traceparent", b"traceparent", "unowned", b"unowned"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_channel_debounce_ms", b"_channel_debounce_ms", "agent", b"agent", "attachments", b"attachments", "channel_debounce_ms", b"channel_debounce_ms", "channel_message_id", b"channel_message_id", "commands", b"commands", "context", b"context", "hold_if_full", b"hold_if_full", "id", b"id", "keep_until_forgotten", b"keep_until_forgotten", "lane", b"lane", "max_attempts", b"max_attempts", "never_steer", b"never_steer", "on_behalf_of", b"on_behalf_of", "parent", b"parent", "route", b"route", "sender", b"sender", "session", b"session", "settings", b"settings", "share", b"share", "skip_if_busy", b"skip_if_busy", "task", b"task", "text", b"text", "traceparent", b"traceparent", "unowned", b"unowned"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__channel_debounce_ms: _TypeAlias = _typing.Literal["channel_debounce_ms"]  # noqa: Y015
     _WhichOneofArgType__channel_debounce_ms: _TypeAlias = _typing.Literal["_channel_debounce_ms", b"_channel_debounce_ms"]  # noqa: Y015

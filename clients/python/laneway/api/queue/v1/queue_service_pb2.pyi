@@ -831,29 +831,43 @@ class UpdateLaneRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     CONCURRENCY_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     concurrency: _builtins.int
     """1 to 1,000,000."""
     paused: _builtins.bool
+    share_cap: _builtins.int
+    """Up to 1,000,000. 0 lifts the cap."""
+    @_builtins.property
+    def sender_rate(self) -> _settings_pb2.Rate:
+        """One with 0 runs lifts the limit. Runs that the old rate holds back are timed anew."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         concurrency: _builtins.int | None = ...,
         paused: _builtins.bool | None = ...,
+        share_cap: _builtins.int | None = ...,
+        sender_rate: _settings_pb2.Rate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_concurrency", b"_concurrency", "_paused", b"_paused", "concurrency", b"concurrency", "paused", b"paused"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_concurrency", b"_concurrency", "_paused", b"_paused", "_share_cap", b"_share_cap", "concurrency", b"concurrency", "paused", b"paused", "sender_rate", b"sender_rate", "share_cap", b"share_cap"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_concurrency", b"_concurrency", "_paused", b"_paused", "concurrency", b"concurrency", "name", b"name", "paused", b"paused"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_concurrency", b"_concurrency", "_paused", b"_paused", "_share_cap", b"_share_cap", "concurrency", b"concurrency", "name", b"name", "paused", b"paused", "sender_rate", b"sender_rate", "share_cap", b"share_cap"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__concurrency: _TypeAlias = _typing.Literal["concurrency"]  # noqa: Y015
     _WhichOneofArgType__concurrency: _TypeAlias = _typing.Literal["_concurrency", b"_concurrency"]  # noqa: Y015
     _WhichOneofReturnType__paused: _TypeAlias = _typing.Literal["paused"]  # noqa: Y015
     _WhichOneofArgType__paused: _TypeAlias = _typing.Literal["_paused", b"_paused"]  # noqa: Y015
+    _WhichOneofReturnType__share_cap: _TypeAlias = _typing.Literal["share_cap"]  # noqa: Y015
+    _WhichOneofArgType__share_cap: _TypeAlias = _typing.Literal["_share_cap", b"_share_cap"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__concurrency) -> _WhichOneofReturnType__concurrency | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__paused) -> _WhichOneofReturnType__paused | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__share_cap) -> _WhichOneofReturnType__share_cap | None: ...
 
 Global___UpdateLaneRequest: _TypeAlias = UpdateLaneRequest  # noqa: Y015
 
@@ -940,12 +954,34 @@ class ApplyConfigRequest(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class LaneLimitsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _settings_pb2.LaneLimits: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _settings_pb2.LaneLimits | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CONFIG_FIELD_NUMBER: _builtins.int
     LANES_FIELD_NUMBER: _builtins.int
     AGENTS_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
     RESET_LANES_FIELD_NUMBER: _builtins.int
     REMOVE_AGENTS_FIELD_NUMBER: _builtins.int
+    LANE_LIMITS_FIELD_NUMBER: _builtins.int
     dry_run: _builtins.bool
     """Only say what would change."""
     @_builtins.property
@@ -962,11 +998,17 @@ class ApplyConfigRequest(_message.Message):
 
     @_builtins.property
     def reset_lanes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """These go back to their default concurrency, unless `lanes` names them too. A pause stays."""
+        """These go back to their default concurrency and have no limits, unless `lanes` or `lane_limits`
+        names them too. A pause stays.
+        """
 
     @_builtins.property
     def remove_agents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """These lose their settings, unless `agents` names them too. Their messages stay."""
+
+    @_builtins.property
+    def lane_limits(self) -> _containers.MessageMap[_builtins.str, _settings_pb2.LaneLimits]:
+        """Each replaces both limits of the lane that it names. Other lanes keep theirs."""
 
     def __init__(
         self,
@@ -977,10 +1019,11 @@ class ApplyConfigRequest(_message.Message):
         dry_run: _builtins.bool = ...,
         reset_lanes: _abc.Iterable[_builtins.str] | None = ...,
         remove_agents: _abc.Iterable[_builtins.str] | None = ...,
+        lane_limits: _abc.Mapping[_builtins.str, _settings_pb2.LaneLimits] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agents", b"agents", "config", b"config", "dry_run", b"dry_run", "lanes", b"lanes", "remove_agents", b"remove_agents", "reset_lanes", b"reset_lanes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agents", b"agents", "config", b"config", "dry_run", b"dry_run", "lane_limits", b"lane_limits", "lanes", b"lanes", "remove_agents", b"remove_agents", "reset_lanes", b"reset_lanes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -169,6 +169,8 @@ class Run(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     RETRY_MESSAGE_ID_FIELD_NUMBER: _builtins.int
     RETRY_RUN_ID_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    SUBSHARE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     session: _builtins.str
     agent: _builtins.str
@@ -194,6 +196,9 @@ class Run(_message.Message):
     once it has one.
     """
     retry_run_id: _builtins.str
+    share: _builtins.str
+    """Its share in the lane: a principal, or "connector:NAME". Then the part that its sender named."""
+    subshare: _builtins.str
     @_builtins.property
     def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages that it consumed, in order."""
@@ -231,10 +236,12 @@ class Run(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         retry_message_id: _builtins.str = ...,
         retry_run_id: _builtins.str = ...,
+        share: _builtins.str = ...,
+        subshare: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_exit_status", b"_exit_status", "end_time", b"end_time", "exit_status", b"exit_status", "queue_time", b"queue_time", "start_time", b"start_time", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_status", b"_exit_status", "activity", b"activity", "agent", b"agent", "attempt", b"attempt", "end_cause", b"end_cause", "end_time", b"end_time", "error", b"error", "exit_status", b"exit_status", "id", b"id", "kind", b"kind", "lane", b"lane", "message_ids", b"message_ids", "parent_run_id", b"parent_run_id", "queue_time", b"queue_time", "reply", b"reply", "retry_message_id", b"retry_message_id", "retry_run_id", b"retry_run_id", "session", b"session", "start_time", b"start_time", "state", b"state", "task", b"task", "tool", b"tool", "worker_id", b"worker_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_exit_status", b"_exit_status", "activity", b"activity", "agent", b"agent", "attempt", b"attempt", "end_cause", b"end_cause", "end_time", b"end_time", "error", b"error", "exit_status", b"exit_status", "id", b"id", "kind", b"kind", "lane", b"lane", "message_ids", b"message_ids", "parent_run_id", b"parent_run_id", "queue_time", b"queue_time", "reply", b"reply", "retry_message_id", b"retry_message_id", "retry_run_id", b"retry_run_id", "session", b"session", "share", b"share", "start_time", b"start_time", "state", b"state", "subshare", b"subshare", "task", b"task", "tool", b"tool", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__exit_status: _TypeAlias = _typing.Literal["exit_status"]  # noqa: Y015
     _WhichOneofArgType__exit_status: _TypeAlias = _typing.Literal["_exit_status", b"_exit_status"]  # noqa: Y015

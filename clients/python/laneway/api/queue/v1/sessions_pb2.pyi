@@ -38,6 +38,10 @@ class _WaitReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitReason
     """No worker for this agent is connected, or none has a free slot."""
     WAIT_REASON_RETRY_DELAY: _WaitReason.ValueType  # 6
     """The handler asked to be tried again later."""
+    WAIT_REASON_SHARE_CAP: _WaitReason.ValueType  # 7
+    """The run's share has as many active runs as the lane's share_cap."""
+    WAIT_REASON_SENDER_RATE: _WaitReason.ValueType  # 8
+    """Its sender has had as many runs as the lane's sender_rate allows for now."""
 
 class WaitReason(_WaitReason, metaclass=_WaitReasonEnumTypeWrapper):
     """Why a session's waiting work has not started."""
@@ -53,6 +57,10 @@ WAIT_REASON_NO_WORKER: WaitReason.ValueType  # 5
 """No worker for this agent is connected, or none has a free slot."""
 WAIT_REASON_RETRY_DELAY: WaitReason.ValueType  # 6
 """The handler asked to be tried again later."""
+WAIT_REASON_SHARE_CAP: WaitReason.ValueType  # 7
+"""The run's share has as many active runs as the lane's share_cap."""
+WAIT_REASON_SENDER_RATE: WaitReason.ValueType  # 8
+"""Its sender has had as many runs as the lane's sender_rate allows for now."""
 Global___WaitReason: _TypeAlias = WaitReason  # noqa: Y015
 
 class _SettingSource:

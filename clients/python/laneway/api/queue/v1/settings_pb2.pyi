@@ -330,7 +330,9 @@ Global___Agent: _TypeAlias = Agent  # noqa: Y015
 
 @_typing.final
 class Lane(_message.Message):
-    """A first-in, first-out line of runs, with a limit that holds over all replicas."""
+    """Where runs wait for a slot, with a limit that holds over all replicas. Its shares take turns, and
+    each is first in, first out.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -339,6 +341,8 @@ class Lane(_message.Message):
     PAUSED_FIELD_NUMBER: _builtins.int
     ACTIVE_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     concurrency: _builtins.int
     """By default 4 for "main", 8 for "subagent", "cron" and "cron-nested", and otherwise 1."""
@@ -346,6 +350,12 @@ class Lane(_message.Message):
     """A paused lane starts nothing. Its active runs go on."""
     active: _builtins.int
     waiting: _builtins.int
+    share_cap: _builtins.int
+    """The most active runs that one share may have here. 0 is no cap."""
+    @_builtins.property
+    def sender_rate(self) -> Global___Rate:
+        """How fast one sender's runs may join the lane. Unset is no limit."""
+
     def __init__(
         self,
         *,
@@ -354,11 +364,66 @@ class Lane(_message.Message):
         paused: _builtins.bool = ...,
         active: _builtins.int = ...,
         waiting: _builtins.int = ...,
+        share_cap: _builtins.int = ...,
+        sender_rate: Global___Rate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sender_rate", b"sender_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "concurrency", b"concurrency", "name", b"name", "paused", b"paused", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "concurrency", b"concurrency", "name", b"name", "paused", b"paused", "sender_rate", b"sender_rate", "share_cap", b"share_cap", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Lane: _TypeAlias = Lane  # noqa: Y015
+
+@_typing.final
+class Rate(_message.Message):
+    """At most so many runs in any period of this length."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    PERIOD_FIELD_NUMBER: _builtins.int
+    runs: _builtins.int
+    """1 to 10,000."""
+    @_builtins.property
+    def period(self) -> _duration_pb2.Duration:
+        """From 1 second to 7 days."""
+
+    def __init__(
+        self,
+        *,
+        runs: _builtins.int = ...,
+        period: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["period", b"period"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["period", b"period", "runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rate: _TypeAlias = Rate  # noqa: Y015
+
+@_typing.final
+class LaneLimits(_message.Message):
+    """A lane's limits on each share and each sender, as in Lane."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
+    share_cap: _builtins.int
+    @_builtins.property
+    def sender_rate(self) -> Global___Rate: ...
+    def __init__(
+        self,
+        *,
+        share_cap: _builtins.int = ...,
+        sender_rate: Global___Rate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sender_rate", b"sender_rate"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sender_rate", b"sender_rate", "share_cap", b"share_cap"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LaneLimits: _TypeAlias = LaneLimits  # noqa: Y015

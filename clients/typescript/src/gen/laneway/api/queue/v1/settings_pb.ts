@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file laneway/api/queue/v1/settings.proto.
  */
 export const file_laneway_api_queue_v1_settings: GenFile = /*@__PURE__*/
-  fileDesc("CiNsYW5ld2F5L2FwaS9xdWV1ZS92MS9zZXR0aW5ncy5wcm90bxIUbGFuZXdheS5hcGkucXVldWUudjEilQEKCFNldHRpbmdzEigKBG1vZGUYASABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Nb2RlEhgKC2RlYm91bmNlX21zGAIgASgDSACIAQESCwoDY2FwGAMgASgDEigKBGRyb3AYBCABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Ecm9wQg4KDF9kZWJvdW5jZV9tcyKDBQoGQ29uZmlnEjAKCGRlZmF1bHRzGAEgASgLMh4ubGFuZXdheS5hcGkucXVldWUudjEuU2V0dGluZ3MSSAoPbW9kZV9ieV9jaGFubmVsGAIgAygLMi8ubGFuZXdheS5hcGkucXVldWUudjEuQ29uZmlnLk1vZGVCeUNoYW5uZWxFbnRyeRJVChZkZWJvdW5jZV9tc19ieV9jaGFubmVsGAMgAygLMjUubGFuZXdheS5hcGkucXVldWUudjEuQ29uZmlnLkRlYm91bmNlTXNCeUNoYW5uZWxFbnRyeRIxCg5tYXhfcXVpZXRfd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIuCgtydW5fdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIsCglyZXRlbnRpb24YBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SGAoLZGlhZ25vc3RpY3MYByABKAhIAIgBARItCgp3YXJuX2FmdGVyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEi4KC3N0YWxsX2FmdGVyGAkgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uGlAKEk1vZGVCeUNoYW5uZWxFbnRyeRILCgNrZXkYASABKAkSKQoFdmFsdWUYAiABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Nb2RlOgI4ARo6ChhEZWJvdW5jZU1zQnlDaGFubmVsRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgDOgI4AUIOCgxfZGlhZ25vc3RpY3MikQMKBUFnZW50EgwKBG5hbWUYASABKAkSLAoEdGFzaxgCIAEoCzIeLmxhbmV3YXkuYXBpLmNvbW1vbi52MS5UYXNrUmVmEjEKBWlucHV0GAMgASgOMiIubGFuZXdheS5hcGkucXVldWUudjEuQ29tbWFuZElucHV0EhQKDG1heF9hdHRlbXB0cxgEIAEoBRIuCgtydW5fdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIuCgtzdGFsbF9hZnRlchgGIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIRCglkZWRpY2F0ZWQYByABKAgSDwoHcnVudGltZRgIIAEoCRJICg9ydW50aW1lX29wdGlvbnMYCSADKAsyLy5sYW5ld2F5LmFwaS5xdWV1ZS52MS5BZ2VudC5SdW50aW1lT3B0aW9uc0VudHJ5GjUKE1J1bnRpbWVPcHRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJaCgRMYW5lEgwKBG5hbWUYASABKAkSEwoLY29uY3VycmVuY3kYAiABKAUSDgoGcGF1c2VkGAMgASgIEg4KBmFjdGl2ZRgEIAEoBRIPCgd3YWl0aW5nGAUgASgDKmUKBE1vZGUSFAoQTU9ERV9VTlNQRUNJRklFRBAAEg4KCk1PREVfU1RFRVIQARIRCg1NT0RFX0ZPTExPV1VQEAISEAoMTU9ERV9DT0xMRUNUEAMSEgoOTU9ERV9JTlRFUlJVUFQQBCpMCgREcm9wEhQKEERST1BfVU5TUEVDSUZJRUQQABISCg5EUk9QX1NVTU1BUklaRRABEgwKCERST1BfT0xEEAISDAoIRFJPUF9ORVcQAypdCgxDb21tYW5kSW5wdXQSHQoZQ09NTUFORF9JTlBVVF9VTlNQRUNJRklFRBAAEhYKEkNPTU1BTkRfSU5QVVRfVEVYVBABEhYKEkNPTU1BTkRfSU5QVVRfSlNPThACQqABQg1TZXR0aW5nc1Byb3RvUAFaHGxhbmV3YXkvYXBpL3F1ZXVlL3YxO3F1ZXVldjGiAgNMQVGqAhRMYW5ld2F5LkFwaS5RdWV1ZS5WMcoCFExhbmV3YXlcQXBpXFF1ZXVlXFYx4gIgTGFuZXdheVxBcGlcUXVldWVcVjFcR1BCTWV0YWRhdGHqAhdMYW5ld2F5OjpBcGk6OlF1ZXVlOjpWMWIGcHJvdG8z", [file_google_protobuf_duration, file_laneway_api_common_v1_common]);
+  fileDesc("CiNsYW5ld2F5L2FwaS9xdWV1ZS92MS9zZXR0aW5ncy5wcm90bxIUbGFuZXdheS5hcGkucXVldWUudjEilQEKCFNldHRpbmdzEigKBG1vZGUYASABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Nb2RlEhgKC2RlYm91bmNlX21zGAIgASgDSACIAQESCwoDY2FwGAMgASgDEigKBGRyb3AYBCABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Ecm9wQg4KDF9kZWJvdW5jZV9tcyKDBQoGQ29uZmlnEjAKCGRlZmF1bHRzGAEgASgLMh4ubGFuZXdheS5hcGkucXVldWUudjEuU2V0dGluZ3MSSAoPbW9kZV9ieV9jaGFubmVsGAIgAygLMi8ubGFuZXdheS5hcGkucXVldWUudjEuQ29uZmlnLk1vZGVCeUNoYW5uZWxFbnRyeRJVChZkZWJvdW5jZV9tc19ieV9jaGFubmVsGAMgAygLMjUubGFuZXdheS5hcGkucXVldWUudjEuQ29uZmlnLkRlYm91bmNlTXNCeUNoYW5uZWxFbnRyeRIxCg5tYXhfcXVpZXRfd2FpdBgEIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIuCgtydW5fdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIsCglyZXRlbnRpb24YBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SGAoLZGlhZ25vc3RpY3MYByABKAhIAIgBARItCgp3YXJuX2FmdGVyGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEi4KC3N0YWxsX2FmdGVyGAkgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uGlAKEk1vZGVCeUNoYW5uZWxFbnRyeRILCgNrZXkYASABKAkSKQoFdmFsdWUYAiABKA4yGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5Nb2RlOgI4ARo6ChhEZWJvdW5jZU1zQnlDaGFubmVsRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgDOgI4AUIOCgxfZGlhZ25vc3RpY3MikQMKBUFnZW50EgwKBG5hbWUYASABKAkSLAoEdGFzaxgCIAEoCzIeLmxhbmV3YXkuYXBpLmNvbW1vbi52MS5UYXNrUmVmEjEKBWlucHV0GAMgASgOMiIubGFuZXdheS5hcGkucXVldWUudjEuQ29tbWFuZElucHV0EhQKDG1heF9hdHRlbXB0cxgEIAEoBRIuCgtydW5fdGltZW91dBgFIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIuCgtzdGFsbF9hZnRlchgGIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIRCglkZWRpY2F0ZWQYByABKAgSDwoHcnVudGltZRgIIAEoCRJICg9ydW50aW1lX29wdGlvbnMYCSADKAsyLy5sYW5ld2F5LmFwaS5xdWV1ZS52MS5BZ2VudC5SdW50aW1lT3B0aW9uc0VudHJ5GjUKE1J1bnRpbWVPcHRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKeAQoETGFuZRIMCgRuYW1lGAEgASgJEhMKC2NvbmN1cnJlbmN5GAIgASgFEg4KBnBhdXNlZBgDIAEoCBIOCgZhY3RpdmUYBCABKAUSDwoHd2FpdGluZxgFIAEoAxIRCglzaGFyZV9jYXAYBiABKAUSLwoLc2VuZGVyX3JhdGUYByABKAsyGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5SYXRlIj8KBFJhdGUSDAoEcnVucxgBIAEoBRIpCgZwZXJpb2QYAiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iUAoKTGFuZUxpbWl0cxIRCglzaGFyZV9jYXAYASABKAUSLwoLc2VuZGVyX3JhdGUYAiABKAsyGi5sYW5ld2F5LmFwaS5xdWV1ZS52MS5SYXRlKmUKBE1vZGUSFAoQTU9ERV9VTlNQRUNJRklFRBAAEg4KCk1PREVfU1RFRVIQARIRCg1NT0RFX0ZPTExPV1VQEAISEAoMTU9ERV9DT0xMRUNUEAMSEgoOTU9ERV9JTlRFUlJVUFQQBCpMCgREcm9wEhQKEERST1BfVU5TUEVDSUZJRUQQABISCg5EUk9QX1NVTU1BUklaRRABEgwKCERST1BfT0xEEAISDAoIRFJPUF9ORVcQAypdCgxDb21tYW5kSW5wdXQSHQoZQ09NTUFORF9JTlBVVF9VTlNQRUNJRklFRBAAEhYKEkNPTU1BTkRfSU5QVVRfVEVYVBABEhYKEkNPTU1BTkRfSU5QVVRfSlNPThACQqABQg1TZXR0aW5nc1Byb3RvUAFaHGxhbmV3YXkvYXBpL3F1ZXVlL3YxO3F1ZXVldjGiAgNMQVGqAhRMYW5ld2F5LkFwaS5RdWV1ZS5WMcoCFExhbmV3YXlcQXBpXFF1ZXVlXFYx4gIgTGFuZXdheVxBcGlcUXVldWVcVjFcR1BCTWV0YWRhdGHqAhdMYW5ld2F5OjpBcGk6OlF1ZXVlOjpWMWIGcHJvdG8z", [file_google_protobuf_duration, file_laneway_api_common_v1_common]);
 
 /**
  * One source of a session's settings. An unset field leaves the choice to the next source.
@@ -205,7 +205,8 @@ export const AgentSchema: GenMessage<Agent> = /*@__PURE__*/
   messageDesc(file_laneway_api_queue_v1_settings, 2);
 
 /**
- * A first-in, first-out line of runs, with a limit that holds over all replicas.
+ * Where runs wait for a slot, with a limit that holds over all replicas. Its shares take turns, and
+ * each is first in, first out.
  *
  * @generated from message laneway.api.queue.v1.Lane
  */
@@ -238,6 +239,20 @@ export type Lane = Message<"laneway.api.queue.v1.Lane"> & {
    * @generated from field: int64 waiting = 5;
    */
   waiting: bigint;
+
+  /**
+   * The most active runs that one share may have here. 0 is no cap.
+   *
+   * @generated from field: int32 share_cap = 6;
+   */
+  shareCap: number;
+
+  /**
+   * How fast one sender's runs may join the lane. Unset is no limit.
+   *
+   * @generated from field: laneway.api.queue.v1.Rate sender_rate = 7;
+   */
+  senderRate?: Rate | undefined;
 };
 
 /**
@@ -246,6 +261,58 @@ export type Lane = Message<"laneway.api.queue.v1.Lane"> & {
  */
 export const LaneSchema: GenMessage<Lane> = /*@__PURE__*/
   messageDesc(file_laneway_api_queue_v1_settings, 3);
+
+/**
+ * At most so many runs in any period of this length.
+ *
+ * @generated from message laneway.api.queue.v1.Rate
+ */
+export type Rate = Message<"laneway.api.queue.v1.Rate"> & {
+  /**
+   * 1 to 10,000.
+   *
+   * @generated from field: int32 runs = 1;
+   */
+  runs: number;
+
+  /**
+   * From 1 second to 7 days.
+   *
+   * @generated from field: google.protobuf.Duration period = 2;
+   */
+  period?: Duration | undefined;
+};
+
+/**
+ * Describes the message laneway.api.queue.v1.Rate.
+ * Use `create(RateSchema)` to create a new message.
+ */
+export const RateSchema: GenMessage<Rate> = /*@__PURE__*/
+  messageDesc(file_laneway_api_queue_v1_settings, 4);
+
+/**
+ * A lane's limits on each share and each sender, as in Lane.
+ *
+ * @generated from message laneway.api.queue.v1.LaneLimits
+ */
+export type LaneLimits = Message<"laneway.api.queue.v1.LaneLimits"> & {
+  /**
+   * @generated from field: int32 share_cap = 1;
+   */
+  shareCap: number;
+
+  /**
+   * @generated from field: laneway.api.queue.v1.Rate sender_rate = 2;
+   */
+  senderRate?: Rate | undefined;
+};
+
+/**
+ * Describes the message laneway.api.queue.v1.LaneLimits.
+ * Use `create(LaneLimitsSchema)` to create a new message.
+ */
+export const LaneLimitsSchema: GenMessage<LaneLimits> = /*@__PURE__*/
+  messageDesc(file_laneway_api_queue_v1_settings, 5);
 
 /**
  * What a message does when its session is busy.

@@ -1,0 +1,279 @@
+"""The waitlist: who is next for a slot, found without reading what cannot start.
+
+For each pool it is a tree with three levels: the lanes in which the pool has a run ready to start,
+the shares that have one there, and their subshares. Each level is indexed by place, so admission
+reads the front of each and no more, however many lanes, shares and runs wait.
+
+Invariants, at every commit:
+- A node exists exactly while a ready run waits under it. A delayed run is added by its tick.
+- A lane is *open*, and has a place, exactly while it has a free slot and is not paused.
+- Whoever queues, starts or cancels a run, frees a slot or changes a lane holds that lane's lock,
+  and calls `refresh` before it commits.
+
+No limit rests on the tree. Were it wrong, a run would only start late: see `duties/waitlist`.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from laneway_kit.database import Sql
+from laneway_queue.rules.admission import Place, WaitingRun
+from laneway_queue.store import lanes
+from laneway_queue.store.columns import Columns, to_json
+
+_SCOPE = Columns(pool="text", prefix="text", project="text", most="integer")
+_WANTED = Columns(**_SCOPE.types, lane="text", capped="jsonb")
+_NODE = Columns(
+    lane="text",
+    level="queue.waitlist_level",
+    pool="text",
+    share="text",
+    subshare="text",
+    turn_at="timestamptz",
+    is_open="boolean",
+)
+
+# The run `r` is in the `given` scope of a worker's token.
+_IN_SCOPE = """
+    starts_with(r.session, given.prefix)
+    AND (given.project = '' OR r.task IS NULL OR r.task->>0 = given.project)
+"""
+# The queued runs `r` under a node. The two ways of testing the state choose between two indexes.
+_IN_LANE = "queue.runs r WHERE state = 'queued' AND r.pool = {0}.pool AND r.lane = {0}.lane"
+_IN_SHARE = """
+    queue.runs r
+    WHERE state < 'running' AND r.pool = {0}.pool AND r.lane = {0}.lane AND r.share = {0}.share
+"""
+_IN_SUBSHARE = _IN_SHARE + " AND r.subshare = {0}.subshare"
+
+# Finds for each scope $2 its first open lanes, locks those and the lanes $1, and returns the states
+# of all. A lane with a share cap can be open and yet start nothing, so it counts toward no bound.
+_LOCK_LANES = f"""
+    WITH wanted (lane) AS (
+        SELECT unnest($1::text[])
+        UNION
+        SELECT lane FROM ({_SCOPE.select("$2")}) given, LATERAL (
+            SELECT lane FROM queue.waitlist w
+            WHERE level = 'lane' AND w.pool = given.pool AND since IS NOT NULL AND (
+                given.prefix = '' AND given.project = ''
+                OR (SELECT true FROM {_IN_LANE.format("w")} AND {_IN_SCOPE}
+                    AND queued_at <= $3 LIMIT 1)
+            )
+            ORDER BY since, run_id
+            LIMIT given.most + (SELECT count(*) FROM queue.lanes WHERE share_cap IS NOT NULL)
+        ) open
+    ), locks AS ({lanes.LOCK_EACH})
+    SELECT * FROM queue.lane_states(
+        ARRAY(SELECT lane FROM wanted WHERE (SELECT count(*) FROM locks) >= 0)
+    )
+"""
+_STARTABLE = f"r.queued_at <= $2 AND r.session <> ALL($3) AND {_IN_SCOPE}"
+# For each `Wanted`, the runs that have the next turns, leaving out the sessions $3. The `most` are
+# divided evenly among the first shares, and a share's among its first subshares. Each run comes
+# with the places of its share and subshare, how many of that subshare were asked for, and whether
+# there may be more shares or subshares. It locks nothing, so the engine checks each run again.
+_FRONT = f"""
+    SELECT r.*, s.since, s.run_id, b.since, b.run_id, b.each,
+           s.found = given.most OR b.found = s.each
+    FROM ({_WANTED.select("$1")}) given, LATERAL (
+        SELECT *, count(*) OVER () AS found, (given.most - 1) / count(*) OVER () + 1 AS each FROM (
+            SELECT * FROM queue.waitlist w
+            WHERE level = 'share' AND w.pool = given.pool AND w.lane = given.lane
+              AND NOT given.capped ? w.share
+              AND (SELECT true FROM {_IN_SHARE.format("w")} AND {_STARTABLE} LIMIT 1)
+            ORDER BY since, run_id LIMIT given.most
+        ) shares
+    ) s, LATERAL (
+        SELECT *, count(*) OVER () AS found, (s.each - 1) / count(*) OVER () + 1 AS each FROM (
+            SELECT * FROM queue.waitlist w
+            WHERE level = 'subshare' AND w.pool = s.pool AND w.lane = s.lane AND w.share = s.share
+              AND (SELECT true FROM {_IN_SUBSHARE.format("w")} AND {_STARTABLE} LIMIT 1)
+            ORDER BY since, run_id LIMIT s.each
+        ) subshares
+    ) b, LATERAL (
+        SELECT queued_at, id, session, lane, pool, size, task->>0, share, subshare
+        FROM {_IN_SUBSHARE.format("b")} AND {_STARTABLE}
+        ORDER BY queued_at, id LIMIT b.each
+    ) r
+"""
+# Brings the given nodes in line with the runs as they are stored now, and returns the open lanes
+# among them. The clock is read anew, since the lock's last holder may have read it after we did.
+# A lane's place is its oldest run's. Another node's is that of its first run, and then its last
+# turn, which has no run's id.
+_REFRESH = f"""
+    WITH clock AS MATERIALIZED (SELECT queue.now()),
+    nodes AS MATERIALIZED (
+        SELECT given.*, first.* FROM clock, ({_NODE.select("$1")}) given LEFT JOIN LATERAL (
+            (SELECT queued_at, id FROM {_IN_LANE.format("given")} AND given.level = 'lane'
+             AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
+            UNION ALL
+            (SELECT queued_at, id FROM {_IN_SHARE.format("given")} AND given.level = 'share'
+             AND queued_at <= (SELECT now FROM clock) ORDER BY subshare, queued_at, id LIMIT 1)
+            UNION ALL
+            (SELECT queued_at, id FROM {_IN_SUBSHARE.format("given")} AND given.level = 'subshare'
+             AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
+        ) first ON true
+    ), emptied AS (
+        DELETE FROM queue.waitlist WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM queue.waitlist w
+                    WHERE (w.lane, w.level, w.pool, w.share, w.subshare)
+                        = (n.lane, n.level, n.pool, n.share, n.subshare))
+            FROM nodes n WHERE id IS NULL
+        ))
+    ), placed AS (
+        INSERT INTO queue.waitlist AS stored
+        SELECT lane, level, pool, share, subshare,
+               CASE WHEN is_open THEN coalesce(turn_at, queued_at) END,
+               CASE WHEN is_open AND turn_at IS NULL THEN id ELSE '' END
+        FROM nodes WHERE id IS NOT NULL
+        ON CONFLICT (lane, level, pool, share, subshare) DO UPDATE
+        SET since = excluded.since, run_id = excluded.run_id
+        WHERE CASE WHEN stored.level = 'lane' THEN stored.run_id <> excluded.run_id
+                   ELSE excluded.run_id = '' END
+    )
+    SELECT lane, pool FROM nodes WHERE level = 'lane' AND is_open AND id IS NOT NULL
+"""
+# The $5 subshares with queued runs that follow the given one, each as an `Inspected`. It hops from
+# one to the next in the index, and locks nothing.
+_INSPECT = """
+    WITH RECURSIVE hop (nth, pool, lane, share, subshare, session, queued_at) AS (
+        SELECT 0, $1::text COLLATE "C", $2::text COLLATE "C", $3::text COLLATE "C",
+               $4::text COLLATE "C", '' COLLATE "C", NULL::timestamptz
+        UNION ALL
+        SELECT nth + 1, following.* FROM hop, LATERAL (
+            SELECT pool, lane, share, subshare, session, queued_at FROM queue.runs r
+            WHERE state < 'running' AND (r.pool, r.lane, r.share, r.subshare)
+                                      > (hop.pool, hop.lane, hop.share, hop.subshare)
+            ORDER BY pool, lane, share, subshare, queued_at, id LIMIT 1
+        ) following WHERE nth < $5
+    )
+    SELECT pool, lane, share, subshare, session, is_ready AND nodes < 3, is_ready AND is_closed
+    FROM (SELECT *, queued_at <= (SELECT queue.now()) AS is_ready FROM hop WHERE nth > 0) h,
+    LATERAL (
+        SELECT count(*) AS nodes, coalesce(bool_or(since IS NULL), false) AS is_closed
+        FROM (VALUES ('lane', '', ''), ('share', h.share, ''), ('subshare', h.share, h.subshare))
+             AS path (level, share, subshare),
+        LATERAL (
+            SELECT since FROM queue.waitlist w
+            WHERE (w.lane, w.level, w.pool, w.share, w.subshare)
+                = (h.lane, path.level::queue.waitlist_level, h.pool, path.share, path.subshare)
+            LIMIT 1
+        ) node
+    ) found ORDER BY nth
+"""
+
+
+class Scope(NamedTuple):
+    """The runs of one pool that some workers' tokens cover, and how many those can take."""
+
+    pool: str
+    prefix: str
+    project: str
+    most: int
+
+
+class Wanted(NamedTuple):
+    """Asks for the next runs of one scope in one lane, but none of the `capped` shares."""
+
+    pool: str
+    prefix: str
+    project: str
+    most: int
+    lane: str
+    capped: Sequence[str]
+
+
+class Front(NamedTuple):
+    """What was read of the front of some lanes."""
+
+    runs: dict[str, WaitingRun]
+    """By id."""
+    places: dict[str, dict[str | tuple[str, str], Place]]
+    """By lane, as in a `Vacancy`."""
+    partial: set[str]
+    """The lanes in which more may wait than was read."""
+
+
+class Node(NamedTuple):
+    lane: str
+    level: Literal["lane", "share", "subshare"]
+    pool: str
+    share: str = ""
+    subshare: str = ""
+
+
+class Subshare(NamedTuple):
+    pool: str
+    lane: str
+    share: str
+    name: str
+
+
+BEFORE_ALL = Subshare("", "", "", "")
+
+
+class Inspected(NamedTuple):
+    subshare: Subshare
+    session: str
+    """That of its oldest run."""
+    is_missing: bool
+    """That run is ready, and a node above it does not exist."""
+    is_closed: bool
+    """That run is ready, and its lane is closed."""
+
+
+async def lock_lanes(
+    sql: Sql, names: Collection[str], scopes: Sequence[Scope], now: datetime
+) -> dict[str, lanes.LaneState]:
+    """Lock these lanes, and the first of those in which the scopes may start a run."""
+    return lanes.states_in(await sql.fetch(_LOCK_LANES, list(names), to_json(scopes), now))
+
+
+async def front(
+    sql: Sql, wanted: Sequence[Wanted], now: datetime, except_sessions: Collection[str]
+) -> Front:
+    found = Front({}, {}, set())
+    rows = await sql.fetch(_FRONT, to_json(wanted), now, list(except_sessions)) if wanted else ()
+    read: Counter[tuple[str, ...]] = Counter()
+    for *values, share_since, share_run, since, first_run, asked, has_more in rows:
+        run = WaitingRun(*values)
+        found.runs[run.run_id] = run
+        places = found.places.setdefault(run.lane, {})
+        # Each pool has nodes of its own, and the earliest stands for them all.
+        for key, place in (
+            (run.share, (share_since, share_run)),
+            ((run.share, run.subshare), (since, first_run)),
+        ):
+            places[key] = min(place, places.get(key, place))
+        read[subshare := (run.lane, run.pool, run.share, run.subshare)] += 1
+        if has_more or read[subshare] >= asked:
+            found.partial.add(run.lane)
+    return found
+
+
+async def refresh(
+    sql: Sql, turns: Mapping[Node, datetime | None], open_lanes: Collection[str]
+) -> list[tuple[str, str]]:
+    """Add, move or delete these nodes. One with a time has had its turn, and goes to the back.
+
+    Returns each lane and pool among them in which a run waits beside a free slot.
+    """
+    rows = [
+        (*node, turn_at, node.level != "lane" or node.lane in open_lanes)
+        for node, turn_at in turns.items()
+    ]
+    return [(lane, pool) for lane, pool in await sql.fetch(_REFRESH, to_json(rows))]
+
+
+async def follow_settings(sql: Sql, names: Collection[str]) -> None:
+    """Open or close these lanes, after a change to their settings."""
+    states = await lanes.states(sql, names)
+    nodes = [Node(name, "lane", pool) for name, state in states.items() for pool in state.pools]
+    await refresh(sql, dict.fromkeys(nodes), [name for name in states if states[name].free > 0])
+
+
+async def inspect(sql: Sql, after: Subshare, limit: int) -> list[Inspected]:
+    rows = await sql.fetch(_INSPECT, *after, limit)
+    return [Inspected(Subshare(*row[:4]), *row[4:]) for row in map(tuple, rows)]
