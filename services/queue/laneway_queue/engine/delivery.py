@@ -120,7 +120,9 @@ class Delivery:
         work.write_assignment(
             frame, start.session, run, start.attempt, self.contents, batch.moment.config
         )
-        if link.slots > start.lane_concurrency and not link.told_of_lane_limit:
+        # Work that is spread over many `nested:KEY` lanes can use every slot, at one run in each.
+        is_limited = link.slots > start.lane_concurrency and not run.lane.startswith("nested:")
+        if is_limited and not link.told_of_lane_limit:
             link.told_of_lane_limit = True
             frame.notices.append(
                 f"this worker offers {link.slots} slots, but lane {run.lane!r} runs at most "
