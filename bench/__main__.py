@@ -15,6 +15,7 @@ from bench import (
     footprint,
     idle,
     lanes,
+    lone,
     markup,
     offline,
     plot,
@@ -29,7 +30,7 @@ from laneway_cli.postgres import embedded_postgres
 
 Figures = Mapping[str, float]
 
-QUICK = ("throughput", "latency", "cost", "lanes", "flood")
+QUICK = ("throughput", "latency", "cost", "lone", "lanes", "flood")
 # The slowest peers are at least as fast over fewer messages.
 _QUICK_COUNTS = dict.fromkeys(("dbos", "procrastinate"), 3 * workload.SESSIONS)
 
@@ -82,6 +83,9 @@ class Suite:
     def cost(self) -> Figures:
         count = 2 * workload.MESSAGES if self._options.quick else cost.MESSAGES
         return _medians([cost.per_message(self._url, count) for _ in range(self._options.rounds)])
+
+    def lone(self) -> Figures:
+        return lone.measure(self._options.rounds)
 
     def lanes(self) -> Figures:
         return _medians([lanes.measure(self._url) for _ in range(self._options.rounds)])
