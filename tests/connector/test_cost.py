@@ -59,6 +59,8 @@ class Meter:
             yield sql
             self.rows.append(await sql.fetchval(ROWS_READ) - before)
 
+    connection = transaction
+
 
 async def pass_through(inboxes, binding, names, verdict=State.PENDING):
     cursor = (await inboxes.position(binding)).read_cursor

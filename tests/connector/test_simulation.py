@@ -104,7 +104,7 @@ def never_check_for_doubles(monkeypatch):
 
 
 def overlook_pending_events(monkeypatch):
-    monkeypatch.setattr(inbox, "_FIRST_OPEN", inbox._FIRST_OPEN.replace("'pending', ", ""))
+    monkeypatch.setattr(inbox, "_ACKNOWLEDGE", inbox._ACKNOWLEDGE.replace("'pending', ", ""))
     # The database's own check would stop this before the simulation's could.
     monkeypatch.setattr(inbox, "_SAVE", inbox._SAVE.replace("= $5", "= least($5, 0::bigint)"))
 

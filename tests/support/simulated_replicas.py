@@ -114,11 +114,11 @@ class _GatedDatabase(Database):
         self._replicas = replicas
 
     @asynccontextmanager
-    async def connection(self):
+    async def _lend(self):
         await self._replicas.turn()
         self._replicas.in_database = True
         try:
-            async with self._replicas.world.database.connection() as sql:
+            async with self._replicas.world.database._lend() as sql:
                 yield sql
         finally:
             self._replicas.in_database = False

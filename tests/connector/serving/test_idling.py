@@ -21,7 +21,7 @@ async def test_idle_bindings_make_no_queries_of_their_own(worker, connector, mon
     await until(lambda: connector.deployment.sql.fetchval(reactions))
 
     database, renew, counts = connector.host.database, leases.renew, []
-    connection = database.connection
+    connection = database._lend
 
     def counted_connection():
         if counts:
@@ -32,7 +32,7 @@ async def test_idle_bindings_make_no_queries_of_their_own(worker, connector, mon
         counts.append(0)
         return renew(*arguments)
 
-    monkeypatch.setattr(database, "connection", counted_connection)
+    monkeypatch.setattr(database, "_lend", counted_connection)
     monkeypatch.setattr(leases, "renew", counted_renewal)
     await until(lambda: len(counts) > 12)
     assert sum(counts[2:12]) < 10 * len(rooms) / 4, counts

@@ -77,7 +77,7 @@ async def record_fault(
 
 
 async def status(database: Database, binding: Binding) -> tuple[Binding, dict[str, object]]:
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         if not (row := await sql.fetchrow(f"{_STATUS} WHERE id = $1", binding.id)):
             raise unknown_binding(binding.name)
     return _status_of(row)
@@ -86,7 +86,7 @@ async def status(database: Database, binding: Binding) -> tuple[Binding, dict[st
 async def list_statuses(
     database: Database, after: str, limit: int
 ) -> list[tuple[Binding, dict[str, object]]]:
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         rows = await sql.fetch(f"{_STATUS} WHERE name > $1 ORDER BY name LIMIT $2", after, limit)
     return [_status_of(row) for row in rows]
 

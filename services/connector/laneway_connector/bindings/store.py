@@ -48,8 +48,9 @@ def binding_of(row: Row) -> Binding:
 
 async def load(database: Database, name: str) -> Binding:
     query = f"SELECT id, {DEFINITION} FROM connector.bindings WHERE name = $1"
-    if not (row := is_token(name) and await database.fetchrow(query, name)):
-        raise unknown_binding(name)
+    async with database.connection(indexes_only=True) as sql:
+        if not (row := is_token(name) and await sql.fetchrow(query, name)):
+            raise unknown_binding(name)
     return binding_of(row)
 
 

@@ -21,6 +21,7 @@ from laneway_connector.dispatch.endings import Ending, record_endings
 from laneway_connector.dispatch.outcome_stream import OutcomeStream, known_to
 from laneway_connector.dispatch.submissions import outcome_of, request_for
 from laneway_connector.inbox.store import LeasedInbox
+from laneway_connector.outbox.delivery import DeliveryLoop
 from laneway_connector.outbox.typing_indicator import TypingIndicator
 from laneway_connector.rules.capture import State
 from laneway_connector.rules.conversations import MAX_BATCH, Conversations, PendingEvent
@@ -37,12 +38,17 @@ class Dispatcher:
     """Submits a binding's pending events, and turns their outcomes into replies."""
 
     def __init__(
-        self, leased: LeasedInbox, queue: QueueEndpoint, typing: TypingIndicator | None
+        self,
+        leased: LeasedInbox,
+        queue: QueueEndpoint,
+        typing: TypingIndicator | None,
+        delivery: DeliveryLoop | None,
     ) -> None:
         self._leased = leased
         self._binding = leased.binding
         self._queue = queue
         self._typing = typing
+        self._open_inbox = delivery.open_and_claim if delivery else leased.open
         self._conversations = Conversations(max_pending_of(leased.binding.spec.max_pending))
         self._stream = OutcomeStream(queue, self._conversations.sent.values())
         self._loaded = 0
@@ -176,6 +182,6 @@ class Dispatcher:
     async def _record(self) -> bool:
         endings, self._endings = self._endings, []
         if endings:
-            async with self._leased.open() as inbox:
+            async with self._open_inbox() as inbox:
                 await record_endings(inbox, endings)
         return bool(endings)

@@ -26,7 +26,7 @@ _DUE = f"""
 
 async def forget(inboxes: Inboxes, queue: QueueEndpoint) -> bool:
     """Each message stays noted until the queue has forgotten it."""
-    async with inboxes.database.transaction(indexes_only=True) as sql:
+    async with inboxes.database.connection(indexes_only=True) as sql:
         if not (rows := await sql.fetch(_DUE)):
             return False
     running = [row for row in rows if row["abort"]]
@@ -45,6 +45,6 @@ async def _abort(queue: QueueEndpoint, row: Row) -> None:
 
 
 async def _note_forgotten(inboxes: Inboxes, ids: list[int]) -> None:
-    async with inboxes.database.transaction(indexes_only=True) as sql:
+    async with inboxes.database.connection(indexes_only=True) as sql:
         await sql.execute("DELETE FROM connector.forgets WHERE id = ANY($1)", ids)
     inboxes.wakeups.announce(topics.FORGOTTEN)

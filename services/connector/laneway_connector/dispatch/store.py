@@ -24,7 +24,7 @@ async def undispatched(
 ) -> list[PendingEvent]:
     """Pending events that have no outcome on record, with ids above `after`."""
     ids = max(after, event_id(binding.id, 0)), last_event_id(binding.id)
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         rows = await sql.fetch(_UNDISPATCHED, *ids, limit)
     return [_pending_of(row, binding) for row in rows]
 
@@ -33,7 +33,7 @@ async def restore_bodies(leased: LeasedInbox, events: Sequence[PendingEvent]) ->
     if not (missing := {event.id: event for event in events if not event.body}):
         return
     query = "SELECT id, event FROM connector.bodies WHERE id = ANY($1)"
-    async with leased.database.transaction(indexes_only=True) as sql:
+    async with leased.database.connection(indexes_only=True) as sql:
         rows = await sql.fetch(query, list(missing))
     if len(rows) < len(missing):
         raise Superseded("an operator or another replica has settled an event")

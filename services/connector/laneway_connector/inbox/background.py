@@ -50,7 +50,7 @@ class BackgroundFetcher:
         ids = event_id(self._binding.id, 0), last_event_id(self._binding.id)
         with self._leased.listen(topics.captured) as listener:
             while True:
-                async with self._leased.database.transaction(indexes_only=True) as sql:
+                async with self._leased.database.connection(indexes_only=True) as sql:
                     rows = await sql.fetch(_WAITING, *ids)
                 if rows:
                     done = await together(*(self._complete(event_of(row)) for row in rows))

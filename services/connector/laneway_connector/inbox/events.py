@@ -94,7 +94,7 @@ async def trace_of(inbox: Inbox, event: int) -> str | None:
 
 async def state_of(database: Database, event: int) -> State:
     """An event that has gone with its binding counts as set aside."""
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         state = await sql.fetchval("SELECT state FROM connector.events WHERE id = $1", event)
     return State(state or State.SET_ASIDE)
 

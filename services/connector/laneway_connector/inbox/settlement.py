@@ -18,9 +18,7 @@ _WITH_A_FINISHED_HEAD = """
 async def finish(inbox: Inbox, receipts: Mapping[int, str]) -> bool:
     """Pending events are done, each by its reply's key. Returns whether a cursor was committed."""
     moved = await inbox.move(receipts, State.PENDING, State.DONE, receipts=receipts)
-    if inbox.binding.spec.dispatches:
-        await inbox.erase(moved)
-    return await inbox.acknowledge()
+    return inbox.settled_id + 1 in moved and await inbox.acknowledge()
 
 
 async def set_aside(
@@ -35,7 +33,7 @@ async def set_aside(
 
 async def acknowledge_leftovers(inboxes: Inboxes) -> None:
     """Go on where one transaction could not pass all that was finished."""
-    async with inboxes.database.transaction(indexes_only=True) as sql:
+    async with inboxes.database.connection(indexes_only=True) as sql:
         rows = await sql.fetch(_WITH_A_FINISHED_HEAD)
     for row in rows:
         async with inboxes.open(await bindings.load(inboxes.database, row["name"])) as inbox:

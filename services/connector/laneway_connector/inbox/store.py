@@ -4,7 +4,7 @@ Invariants:
 - Every change to a binding's events, bodies and outbox happens under the lock on its row, which is
   taken first. So sequences and outbox ids commit in order, and the counts on that row are exact.
 - The committed cursor passes events only in `acknowledge`. With none open, it follows each page.
-- A body is deleted only by `erase`, which in the same statement notes what the queue must forget.
+- The statement that deletes a body also notes what the queue must forget.
 
 Each statement touches the events that it is given, or those that it acknowledges, and no others.
 """
@@ -87,31 +87,45 @@ _BEGIN_AGAIN = """
         CASE WHEN effect_id IS NULL THEN 'effect' ELSE 'receipt' END, $2::bigint)
     WHERE id = ANY($1) AND traceparent IS NOT NULL
 """
-_ERASE = """
-    WITH erased AS (DELETE FROM connector.bodies WHERE id = ANY($1) RETURNING *)
-    INSERT INTO connector.forgets (binding_id, session, message_id, abort, due_at)
-    SELECT id >> 40, session, message_key || '.' || retry, $2,
-        (SELECT connector.now()) + delay * interval '1 s'
-    FROM erased, unnest($3::integer[]) delay ORDER BY id
+# Deletes the bodies of {ids}, and notes that the queue must forget each after each of {delays}.
+_ERASING = """
+    erased AS (DELETE FROM connector.bodies WHERE id = ANY({ids}) RETURNING *),
+    noted AS (
+        INSERT INTO connector.forgets (binding_id, session, message_id, abort, due_at)
+        SELECT id >> 40, session, message_key || '.' || retry, {abort},
+            (SELECT connector.now()) + delay * interval '1 s'
+        FROM erased, unnest({delays}::integer[]) delay ORDER BY id
+    )
 """
+_ERASE = f"WITH {_ERASING.format(ids='$1', abort='$2', delays='$3')} SELECT"
+_ERASING_MOVED = _ERASING.format(ids="ARRAY(SELECT id FROM moved)", abort="false", delays="'{0}'")
+_MOVE_AND_ERASE = f"WITH moved AS ({_MOVE}), {_ERASING_MOVED} SELECT * FROM moved"
 _AUDIT = """
     INSERT INTO connector.audit
         (binding_id, sequence, ref, state, reason, actor, note, request_id, at)
     SELECT id >> 40, id % (1::bigint << 40), ref, $2, reason, $3, $4, $5, (SELECT connector.now())
     FROM connector.events WHERE id = ANY($1) ORDER BY id
 """
-_FIRST_OPEN = """
-    SELECT id FROM connector.events
-    WHERE id > $1 AND id <= $2 AND state IN ('pending', 'parked') ORDER BY id LIMIT 1
-"""
-_LAST_CHECKPOINT = """
-    SELECT checkpoint FROM connector.events
-    WHERE id > $1 AND id <= $2 AND checkpoint IS NOT NULL ORDER BY id DESC LIMIT 1
-"""
+# Acknowledges the done events after $1, up to the first open one or else to $2. Returns the id up
+# to which it passed, the last checkpoint on the way, and the events' ids and traces.
 _ACKNOWLEDGE = """
-    UPDATE connector.events SET state = 'acknowledged', checkpoint = NULL,
-        settled_at = (SELECT connector.now())
-    WHERE id > $1 AND id <= $2 AND state = 'done' RETURNING id, traceparent
+    WITH passed AS MATERIALIZED (
+        SELECT coalesce((
+            SELECT id - 1 FROM connector.events
+            WHERE id > $1 AND id <= $2 AND state IN ('pending', 'parked') ORDER BY id LIMIT 1
+        ), $2) AS up_to
+    ), acknowledged AS (
+        UPDATE connector.events SET state = 'acknowledged', checkpoint = NULL,
+            settled_at = (SELECT connector.now())
+        WHERE id > $1 AND id <= (SELECT up_to FROM passed) AND state = 'done'
+        RETURNING id, traceparent
+    )
+    SELECT up_to, (
+        SELECT checkpoint FROM connector.events
+        WHERE id > $1 AND id <= up_to AND checkpoint IS NOT NULL ORDER BY id DESC LIMIT 1
+    ), ARRAY(SELECT id FROM acknowledged),
+        ARRAY(SELECT traceparent FROM acknowledged WHERE traceparent IS NOT NULL)
+    FROM passed
 """
 
 
@@ -229,10 +243,15 @@ class Inbox:
         message: str | None = None,
         receipts: Mapping[int, str] | None = None,
     ) -> list[int]:
-        """Move those that are in the state `before`, and return their ids."""
-        rows = await self.sql.fetch(
-            _MOVE, list(ids), before, after, reason, message, encode(receipts or {})
-        )
+        """Move those that are in the state `before`, and return their ids.
+
+        An event that went through the queue is erased as it becomes done.
+        """
+        erasing = after is State.DONE and self.binding.spec.dispatches
+        values = list(ids), before, after, reason, message, encode(receipts or {})
+        rows = await self.sql.fetch(_MOVE_AND_ERASE if erasing else _MOVE, *values)
+        if erasing:
+            self.topics.add(topics.FORGET)
         self.at.counts[before] -= len(rows)
         self.at.counts[after] += len(rows)
         self.topics.add(topics.progressed(self.binding.id))
@@ -256,23 +275,19 @@ class Inbox:
     async def acknowledge(self) -> bool:
         """Pass whatever is finished at the head. Returns whether a cursor was committed."""
         start = self.settled_id
-        end = min(self.last_id, start + _ACKNOWLEDGED_AT_ONCE)
-        if first_open := await self.sql.fetchval(_FIRST_OPEN, start, end):
-            end = first_open - 1
-        elif end < self.last_id:
+        limit = min(self.last_id, start + _ACKNOWLEDGED_AT_ONCE)
+        ((end, checkpoint, ids, traces),) = await self.sql.fetch(_ACKNOWLEDGE, start, limit)
+        if end == limit < self.last_id:
             self.topics.add(topics.ACKNOWLEDGE)
         if end == start:
             return False
         # Pages that brought nothing may have moved the read cursor past the last checkpoint.
-        cursor = self.at.read_cursor
-        if end < self.last_id:
-            cursor = await self.sql.fetchval(_LAST_CHECKPOINT, start, end)
-        rows = await self.sql.fetch(_ACKNOWLEDGE, start, end)
-        if rows and not self.binding.spec.dispatches:
-            await self.erase(row["id"] for row in rows)
-        self.telemetry.acknowledged += rows
-        self.at.counts[State.DONE] -= len(rows)
-        self.at.counts[State.ACKNOWLEDGED] += len(rows)
+        cursor = checkpoint if end < self.last_id else self.at.read_cursor
+        if ids and not self.binding.spec.dispatches:
+            await self.erase(ids)
+        self.telemetry.acknowledged += traces
+        self.at.counts[State.DONE] -= len(ids)
+        self.at.counts[State.ACKNOWLEDGED] += len(ids)
         self.at.settled_sequence = sequence_of(end)
         self.at.committed_cursor = cursor or self.at.committed_cursor
         return cursor is not None
@@ -313,8 +328,9 @@ class Inboxes:
         inbox.telemetry.write()
 
     async def position(self, binding: Binding) -> Position:
-        if not (row := await self.database.fetchrow(_LOCK.replace("FOR UPDATE", ""), binding.id)):
-            raise unknown_binding(binding.name)
+        async with self.database.connection(indexes_only=True) as sql:
+            if not (row := await sql.fetchrow(_LOCK.replace("FOR UPDATE", ""), binding.id)):
+                raise unknown_binding(binding.name)
         return _position_of(row)
 
     async def wait_for(

@@ -17,7 +17,8 @@ class Telemetry:
     binding: str
     moves: list[tuple[Row, State, State, str | None]] = field(default_factory=list)
     """Each event with its state before, its state after, and the reason."""
-    acknowledged: list[Row] = field(default_factory=list)
+    acknowledged: list[str] = field(default_factory=list)
+    """The traces of the events that were acknowledged."""
     failure_codes: list[str] = field(default_factory=list)
 
     def write(self) -> None:
@@ -28,7 +29,7 @@ class Telemetry:
             if after is State.PARKED:
                 log, sequence = traced(event["traceparent"]), sequence_of(event["id"])
                 log.warning("event parked", binding=self.binding, sequence=sequence, reason=reason)
-        for root in filter(None, (event["traceparent"] for event in self.acknowledged)):
+        for root in self.acknowledged:
             spans.write_acknowledgement(root, now)
         for code in self.failure_codes:
             metrics.count_failure(self.binding, code)

@@ -3,10 +3,14 @@
 Each turn is one transaction: it records the tries that have ended, and claims what is due. Each
 claimed item is tried in a task of its own. A task that dies takes the loop down, and the next loop
 begins from the table. A loop that is told to stop lets its tries finish, and records them.
+
+The dispatcher may claim for the loop, in the transaction that stores the replies. A lock keeps that
+and the loop's turns apart, so that each of them knows what the other has claimed.
 """
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NoReturn
 
 from laneway._shared.backoff import Backoff
@@ -33,18 +37,28 @@ class DeliveryLoop:
         self._leased = leased
         self._sink = sink
         self._gate = gate
-        self._writer = Writer(leased.lease, sink, gate)
+        self._turning = asyncio.Lock()
+        self._start_try: Callable[[Item], object] | None = None
+        """There only while the loop runs, and is not stopping."""
+        self._reset()
+
+    def _reset(self) -> None:
+        self._writer = Writer(self._leased.lease, self._sink, self._gate)
         self._claimed: dict[int, Kind] = {}
         """The items whose results are not recorded yet."""
         self._results: list[Result] = []
         self._reacted_up_to = 0
 
     async def run(self) -> NoReturn:
+        """It may be called again once it has failed."""
+        async with self._turning:
+            self._reset()
         wake_on = [topics.outbox] + [topics.captured, topics.progressed] * self._sink.reacts
         with self._leased.listen(*wake_on) as listener:
             async with Supervisor() as tries:
+                self._start_try = lambda item: tries.start(self._try(item, listener))
                 try:
-                    await self._work(listener, tries)
+                    await self._work(listener)
                 except Exception:
                     # A first cancellation may interrupt this. `finally` then waits again.
                     await self._wind_down(tries)
@@ -52,20 +66,31 @@ class DeliveryLoop:
                 finally:
                     await self._wind_down(tries)
 
+    @asynccontextmanager
+    async def open_and_claim(self) -> AsyncIterator[Inbox]:
+        """Open the inbox to add items. Those that the loop can try now are claimed at once."""
+        topic, claimed = topics.outbox(self._leased.binding.id), []
+        async with self._turning:
+            async with self._leased.open() as inbox:
+                yield inbox
+                if topic in inbox.topics and self._start_try and self._gate.is_open:
+                    inbox.topics.remove(topic)
+                    claimed = await self._claim(inbox, self._claimed)
+            self._start(claimed)
+
     async def _wind_down(self, tries: Supervisor) -> None:
-        self._writer.stopping = True
+        self._writer.stopping, self._start_try = True, None
         await asyncio.shield(tries.finish())
         if self._results:
             with suppress(Exception):  # the next loop finds what was written
                 await self._turn(claiming=False)
 
-    async def _work(self, listener: Listener, tries: Supervisor) -> NoReturn:
+    async def _work(self, listener: Listener) -> NoReturn:
         backoff = Backoff(first=0.5, longest=30)
         database, binding = self._leased.database, self._leased.binding
         while True:
             permitted = self._gate.is_open
-            for item in await self._turn(claiming=permitted):
-                tries.start(self._try(item, listener))
+            await self._turn(claiming=permitted)
             if permitted or not await store.any_due(database, binding.id, self._claimed):
                 await listener.wait(None)
                 continue
@@ -81,22 +106,33 @@ class DeliveryLoop:
         self._results.append(result)
         listener.wake("a try ended")
 
-    async def _turn(self, *, claiming: bool) -> list[Item]:
-        results, claimed = self._results[:], []
-        await self._schedule_checks([result for result in results if result.checks])
-        ended = {result.item.id for result in results}
-        trying = {number: kind for number, kind in self._claimed.items() if number not in ended}
-        # What has been written must be recorded even after a pause, but nothing new may begin.
-        async with self._leased.open(even_if_outdated=True) as inbox:
-            await self._record(inbox, results)
-            if self._sink.reacts and not (inbox.outdated or self._writer.stopping):
-                self._reacted_up_to = await reactions.plan(inbox, self._reacted_up_to)
-            if claiming and not inbox.outdated:
-                room = free_slots(self._sink.concurrent_writes, trying.values())
-                claimed = await store.claim(inbox, room, besides=trying)
-        del self._results[: len(results)]
-        self._claimed = trying | {item.id: item.kind for item in claimed}
-        return claimed
+    async def _turn(self, *, claiming: bool) -> None:
+        async with self._turning:
+            results, claimed = self._results[:], []
+            await self._schedule_checks([result for result in results if result.checks])
+            ended = {result.item.id for result in results}
+            trying = {number: kind for number, kind in self._claimed.items() if number not in ended}
+            # What has been written must be recorded even after a pause, but nothing new may begin.
+            async with self._leased.open(even_if_outdated=True) as inbox:
+                await self._record(inbox, results)
+                if self._sink.reacts and not (inbox.outdated or self._writer.stopping):
+                    self._reacted_up_to = await reactions.plan(inbox, self._reacted_up_to)
+                if claiming and not inbox.outdated:
+                    claimed = await self._claim(inbox, trying)
+            del self._results[: len(results)]
+            self._claimed = trying
+            self._start(claimed)
+
+    async def _claim(self, inbox: Inbox, trying: Mapping[int, Kind]) -> list[Item]:
+        room = free_slots(self._sink.concurrent_writes, trying.values())
+        return await store.claim(inbox, room, besides=trying)
+
+    def _start(self, claimed: list[Item]) -> None:
+        """If the loop has begun to stop since they were claimed, they are left to the next."""
+        if self._start_try:
+            for item in claimed:
+                self._claimed[item.id] = item.kind
+                self._start_try(item)
 
     async def _schedule_checks(self, results: list[Result]) -> None:
         """Without the lease: a replica that has lost it is the likeliest to have written twice."""

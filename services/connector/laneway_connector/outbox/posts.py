@@ -33,7 +33,7 @@ async def count_pending(inbox: Inbox) -> int:
 async def status(database: Database, key: str) -> Row:
     query = """SELECT CASE WHEN ended_at IS NULL THEN 'pending' ELSE state END AS state,
                    error_code, error_message FROM connector.outbox WHERE key = $1"""
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         if not (row := await sql.fetchrow(query, key)):
             raise NotFound("the binding was removed, and its posts with it", kind="binding")
     return row

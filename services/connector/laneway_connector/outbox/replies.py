@@ -63,6 +63,6 @@ async def make_due(inbox: Inbox, first_event: int) -> bool:
 
 async def last_error(database: Database, first_event: int) -> str | None:
     query = f"SELECT error_code FROM connector.outbox WHERE {OPEN_REPLY} AND event_ids[1] = $1"
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         code: str | None = await sql.fetchval(query, first_event)
     return code

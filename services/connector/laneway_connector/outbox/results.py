@@ -27,9 +27,8 @@ class Result:
 
 async def record_posted(inbox: Inbox, results: Sequence[Result]) -> None:
     """These messages have their proof. A reply's events are then done."""
-    posted = await store.mark_posted(inbox, {each.item.id: each.message_ids for each in results})
+    posted = await store.mark_posted(inbox, [(each.item, each.message_ids) for each in results])
     items = [each.item for each in results if each.item.id in posted]
-    await store.promote(inbox, (item.order_key for item in items))
     if receipts := {event: item.draft.key for item in items for event in item.event_ids}:
         await settlement.finish(inbox, receipts)
     inbox.topics.add(topics.progressed(inbox.binding.id))

@@ -8,7 +8,7 @@
 Invariants:
 - Rows change only under the lock on their binding's row, which `Inboxes.open` takes.
 - Of the items that share an order key, only the first is ready. So only the first can be claimed,
-  and whatever ends or parks it calls `promote` in the same transaction.
+  and whatever ends or parks it promotes the next in the same transaction.
 - A claim is committed before its try. So whoever claims an item knows if it may have been written.
 """
 
@@ -37,16 +37,20 @@ _ADD = """
         THEN 'queued' ELSE 'ready' END)
     ON CONFLICT (key) WHERE key IS NOT NULL DO NOTHING
 """
-# For each order key that has no ready item, the first queued one becomes ready.
-_PROMOTE = """
+# For each order key in $1 that has no ready item, the first queued one becomes ready. It passes
+# over the ids in {ended}, as it cannot see what the rest of its own statement has changed.
+_PROMOTING = """
     UPDATE connector.outbox SET state = 'ready', due_at = greatest(due_at, (SELECT connector.now()))
     WHERE id = ANY(ARRAY(
         SELECT (SELECT id FROM connector.outbox
-                WHERE order_key = wanted AND state = 'queued' ORDER BY id LIMIT 1)
+                WHERE order_key = wanted AND state = 'queued' AND id <> ALL({ended})
+                ORDER BY id LIMIT 1)
         FROM unnest($1::text[]) wanted
-        WHERE (SELECT id FROM connector.outbox WHERE order_key = wanted AND state = 'ready') IS NULL
+        WHERE (SELECT id FROM connector.outbox
+               WHERE order_key = wanted AND state = 'ready' AND id <> ALL({ended})) IS NULL
     ))
 """
+_PROMOTE = _PROMOTING.format(ended="'{}'")
 # Up to $3 of each kind in $2, those that have been due longest.
 _CLAIM = f"""
     UPDATE connector.outbox
@@ -61,11 +65,16 @@ _CLAIM = f"""
 """
 # A reply may be queued again during its try, behind an earlier one that an operator retries.
 AWAITS_A_RESULT = "state IN ('ready', 'queued')"
+# Ends the items $2 with the message ids $3, and promotes those behind them. Returns the ended.
 _MARK_POSTED = f"""
-    UPDATE connector.outbox SET state = 'posted', draft = NULL, order_key = NULL, error_code = NULL,
-        error_message = NULL, claimed_until = NULL, ended_at = (SELECT connector.now()),
-        message_ids = ARRAY(SELECT jsonb_array_elements_text($2::jsonb -> id::text))
-    WHERE id = ANY($1) AND {AWAITS_A_RESULT} RETURNING id
+    WITH posted AS (
+        UPDATE connector.outbox SET state = 'posted', draft = NULL, order_key = NULL,
+            error_code = NULL, error_message = NULL, claimed_until = NULL,
+            ended_at = (SELECT connector.now()),
+            message_ids = ARRAY(SELECT jsonb_array_elements_text($3::jsonb -> id::text))
+        WHERE id = ANY($2) AND {AWAITS_A_RESULT} RETURNING id
+    ), promoted AS ({_PROMOTING.format(ended="ARRAY(SELECT id FROM posted)")})
+    SELECT id FROM posted
 """
 _SET_BACK = f"""
     UPDATE connector.outbox SET state = coalesce(nullif($2, 'ready'), state),
@@ -99,8 +108,12 @@ async def add(inbox: Inbox, items: Sequence[NewItem]) -> None:
 async def promote(inbox: Inbox, order_keys: Iterable[str | None]) -> None:
     if wanted := list(set(filter(None, order_keys))):
         await inbox.sql.execute(_PROMOTE, wanted)
-        if inbox.binding.spec.external:  # the delivery loop needs no waking by its own commit
-            inbox.topics.add(topics.outbox(inbox.binding.id))
+        _announce_promotion(inbox)
+
+
+def _announce_promotion(inbox: Inbox) -> None:
+    if inbox.binding.spec.external:  # the delivery loop needs no waking by its own commit
+        inbox.topics.add(topics.outbox(inbox.binding.id))
 
 
 async def claim(
@@ -114,14 +127,17 @@ async def claim(
 
 async def any_due(database: Database, binding_id: int, besides: Collection[int]) -> bool:
     query = f"SELECT true FROM connector.outbox WHERE binding_id = $1 AND {DUE} AND id <> ALL($2)"
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         return bool(await sql.fetchval(f"{query} LIMIT 1", binding_id, list(besides)))
 
 
-async def mark_posted(inbox: Inbox, message_ids: Mapping[int, Sequence[str]]) -> set[int]:
-    """By item. Returns those that had not ended or been removed meanwhile."""
-    stored = {number: _as_stored(ids) for number, ids in message_ids.items()}
-    return {row["id"] for row in await inbox.sql.fetch(_MARK_POSTED, list(stored), encode(stored))}
+async def mark_posted(inbox: Inbox, written: Sequence[tuple[Item, Sequence[str]]]) -> set[int]:
+    """Each item comes with its message ids. Returns those not ended or removed meanwhile."""
+    ids = {item.id: _as_stored(message_ids) for item, message_ids in written}
+    order_keys = list({item.order_key for item, _ in written})
+    rows = await inbox.sql.fetch(_MARK_POSTED, order_keys, list(ids), encode(ids))
+    _announce_promotion(inbox)
+    return {row["id"] for row in rows}
 
 
 async def set_back(

@@ -1,7 +1,7 @@
 """Runs one binding's loops, for as long as the lease and the binding's revision last.
 
-Reading, dispatching and delivering run side by side and meet only in the database, so each can fail
-and start again alone. What they hold in memory is a copy of what is stored.
+Reading, dispatching and delivering run side by side and hand work on only through the database, so
+each can fail and start again alone. What they hold in memory is a copy of what is stored.
 """
 
 import asyncio
@@ -76,24 +76,25 @@ class BindingRunner:
     def _loops(self, leased: LeasedInbox, provider: BaseProvider[Any] | None) -> dict[str, _Step]:
         """Each does its own waiting, and is called again when it returns or fails."""
         loops: dict[str, _Step] = {}
-        spec, typing = leased.binding.spec, None
+        spec, typing, delivery = leased.binding.spec, None, None
         if isinstance(provider, Sink) and provider.typing_seconds:
             typing = TypingIndicator(provider)
             loops["show typing for"] = typing.step
+        if provider:
+            gate = Gate(leased.database, leased.binding, provider)
+            abilities = abilities_of(type(provider))
+            if spec.responds and abilities.proof != spec.proof:
+                problem = "has a provider that writes otherwise now: apply it again"
+                raise leased.binding.forbids(problem)
+            if isinstance(provider, PolledSource) and spec.can(Capability.HISTORY_CATCH_UP):
+                loops["read"] = Reader(leased, provider, gate).step
+            if abilities.background:
+                loops["fetch background for"] = BackgroundFetcher(leased, provider).run
+            if isinstance(provider, Sink) and spec.responds:
+                delivery = DeliveryLoop(leased, provider, gate)
+                loops["deliver for"] = delivery.run
         if spec.dispatches and spec.can(Capability.ACKNOWLEDGE):
-            loops["dispatch"] = lambda: Dispatcher(leased, self.queue, typing).run()
-        if not provider:
-            return loops
-        gate = Gate(leased.database, leased.binding, provider)
-        abilities = abilities_of(type(provider))
-        if spec.responds and abilities.proof != spec.proof:
-            raise leased.binding.forbids("has a provider that writes otherwise now: apply it again")
-        if isinstance(provider, PolledSource) and spec.can(Capability.HISTORY_CATCH_UP):
-            loops["read"] = Reader(leased, provider, gate).step
-        if abilities.background:
-            loops["fetch background for"] = BackgroundFetcher(leased, provider).run
-        if isinstance(sink := provider, Sink) and spec.responds:
-            loops["deliver for"] = lambda: DeliveryLoop(leased, sink, gate).run()
+            loops["dispatch"] = lambda: Dispatcher(leased, self.queue, typing, delivery).run()
         return loops
 
 

@@ -53,7 +53,7 @@ _RELEASE = """
 
 
 async def renew(database: Database, tokens: Collection[UUID], seconds: float) -> list[Row]:
-    async with database.transaction(indexes_only=True) as sql:
+    async with database.connection(indexes_only=True) as sql:
         return await sql.fetch(_RENEW, list(tokens), seconds)
 
 
