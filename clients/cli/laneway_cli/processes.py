@@ -16,10 +16,18 @@ class Tethered:
 
     It shares a new process group with a shell that reads a pipe whose other end only we hold. The
     shell starts first, so there is no moment without it, and no pid that could be reused.
+
+    Its standard input is empty. If it is `held`, that input does not end until `release`.
     """
 
     def __init__(
-        self, command: Sequence[str], log: Path, orphan_signal: signal.Signals, **options: Any
+        self,
+        command: Sequence[str],
+        log: Path,
+        orphan_signal: signal.Signals,
+        *,
+        held: bool = False,
+        **options: Any,
     ) -> None:
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", f"read _; kill -s {orphan_signal.name.removeprefix('SIG')} 0"],
@@ -33,7 +41,7 @@ class Tethered:
                 self._log, self._log_start = log, output.tell()
                 self._process = subprocess.Popen(
                     command,
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE if held else subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
                     process_group=self._watcher.pid,
@@ -49,6 +57,10 @@ class Tethered:
         """The exit status, or None while it runs."""
         return self._process.poll()
 
+    def release(self) -> None:
+        if self._process.stdin:
+            self._process.stdin.close()
+
     def send(self, number: signal.Signals) -> None:
         self._process.send_signal(number)
 
@@ -58,6 +70,7 @@ class Tethered:
             self._process.wait(patience)
         self._process.kill()
         self._watcher.communicate()
+        self.release()
         return self._process.wait()
 
     def last_words(self) -> str:

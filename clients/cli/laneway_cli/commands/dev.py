@@ -34,10 +34,13 @@ def dev(
         from laneway_manifest import Manifest
 
         manifest = Manifest.load(file)
-    with suppress(KeyboardInterrupt), local_stack(DataFolder(default_data_dir())) as stack:
+    starting = local_stack(
+        DataFolder(default_data_dir()), lambda stack: stack.prepare_runner(_RUNNER_SLOTS)
+    )
+    with suppress(KeyboardInterrupt), starting as stack:
         if file:
             output.warn(f"Manifest applied: {tally(output.run(apply_manifest(manifest)))}")
-        stack.start_runner(_RUNNER_SLOTS)
+        stack.start_runners()
         with local_console(stack.folder) as link:
             _announce(stack, link.url, as_json)
             with suppress(KeyboardInterrupt):

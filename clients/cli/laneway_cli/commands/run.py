@@ -1,4 +1,5 @@
 from datetime import timedelta
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +9,15 @@ from laneway._shared.discovery import default_data_dir
 from laneway.models import Mode
 from laneway_cli import output
 from laneway_cli.durations import duration_option
-from laneway_cli.file_run.answering import answer
-from laneway_cli.file_run.job import Job, exclusively, find_program
-from laneway_cli.file_run.summary import print_summary
+from laneway_cli.file_run.job import Job, exclusively, find_program, name_of
 from laneway_cli.processes import interrupt_on_termination
 from laneway_cli.stack.folder import DataFolder
-from laneway_cli.stack.local import local_stack
+from laneway_cli.stack.local import LocalStack, local_stack
 
 app = typer.Typer()
+
+# How long commands may go on after Ctrl-C. The next invocation starts again any that is cut off.
+_DRAIN_SECONDS = 2
 
 
 @app.command()
@@ -62,8 +64,16 @@ def run(
     folder = DataFolder(default_data_dir())
     folder.create()
     interrupt_on_termination()
+
+    def prepare(stack: LocalStack) -> None:
+        stack.prepare_runner(concurrency, name_of(job, folder), _DRAIN_SECONDS)
+        import_module("laneway_cli.file_run.answering")  # slow, and so done as the stack starts
+
     try:
-        with exclusively(job, folder), local_stack(folder) as stack:
+        with exclusively(job, folder), local_stack(folder, prepare) as stack:
+            from laneway_cli.file_run.answering import answer
+            from laneway_cli.file_run.summary import print_summary
+
             summary = output.run(answer(job, stack))
     except (KeyboardInterrupt, typer.Exit):
         output.warn("Interrupted. Nothing is lost: run it again to go on.")

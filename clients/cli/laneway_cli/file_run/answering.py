@@ -19,11 +19,10 @@ from laneway_cli.processes import open_lock, try_lock
 from laneway_cli.stack.local import LocalStack
 
 _POLL_SECONDS = 0.1
-# How long commands may go on after Ctrl-C. The next invocation starts again any that is cut off.
-_DRAIN_SECONDS = 2
 
 
 async def answer(job: Job, stack: LocalStack) -> Summary:
+    """The stack has the job's runner prepared."""
     began, name = time.monotonic(), name_of(job, stack.folder)
     async with AsyncExitStack() as held:
         client = await held.enter_async_context(Client(data_dir=stack.folder.path))
@@ -35,7 +34,7 @@ async def answer(job: Job, stack: LocalStack) -> Summary:
 
         # In this order, so that what still waits from last time gets the new command.
         await binding.publish_agent(client, job, name)
-        stack.start_runner(job.concurrency, agent=name, drain_seconds=_DRAIN_SECONDS)
+        stack.start_runners()
         await held.enter_async_context(binding.lane_at_least(client, job.concurrency))
         await held.enter_async_context(binding.paused_afterwards(client, name))
         status = await _read(client, job, stack, earlier, mender.record)

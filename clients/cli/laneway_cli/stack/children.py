@@ -41,9 +41,10 @@ def python_module(name: str) -> list[str]:
     return [sys.executable, "-P", "-m", name]
 
 
-def start_laneway(arguments: Sequence[str], environment: Mapping[str, str], log: Path) -> Tethered:
-    command = [*python_module("laneway_cli"), *arguments]
-    return Tethered(command, log, signal.SIGKILL, env=environment)
+def launch(arguments: Sequence[str], environment: Mapping[str, str], log: Path) -> Tethered:
+    """Start a service or a runner, which imports its code and then waits to be released."""
+    command = [*python_module("laneway_cli.stack.launch"), *arguments]
+    return Tethered(command, log, signal.SIGKILL, held=True, env=environment)
 
 
 class Child:
@@ -64,6 +65,7 @@ class Child:
         self._restarts.append(now)
         self.process.finish(0)
         self.process = self._start()
+        self.process.release()
 
     def failure(self, what: str) -> FailedPrecondition:
         return FailedPrecondition(f"the {self.name} {what}: {self.process.last_words()}")

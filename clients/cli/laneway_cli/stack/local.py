@@ -7,6 +7,8 @@ it stops when the last one has gone, however that one ended. Three file locks sa
 - `supervisor` is held for as long as the supervisor lives.
 - `door` is held by a command while it joins or leaves, so those happen one at a time.
 
+Services and runners import their code while PostgreSQL starts: see `launch`.
+
 A runner belongs to its command, so that tasks see the environment of whoever asked for them.
 """
 
@@ -17,15 +19,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from laneway.errors import FailedPrecondition
 from laneway_cli.processes import is_deleted, open_lock, try_lock
 from laneway_cli.stack.children import (
     Child,
     drop_foreign_settings,
+    launch,
     python_module,
-    start_laneway,
     stop_together,
 )
 from laneway_cli.stack.folder import DataFolder, StackState
@@ -51,10 +53,13 @@ class LocalStack:
         """Whether another command started it."""
         return self._supervisor is None
 
-    def start_runner(
+    def prepare_runner(
         self, concurrency: int, agent: str | None = None, drain_seconds: float | None = None
     ) -> None:
-        """It serves every task, or only `agent`. The user's own LANEWAY_DRAIN_SECONDS wins."""
+        """Start a runner's process, which takes no work until `start_runners`.
+
+        It serves every task, or only `agent`. The user's own LANEWAY_DRAIN_SECONDS wins.
+        """
         token_file = self.folder.agent_token(agent) if agent else self.folder.token_file("runner")
         environment = {
             "LANEWAY_DRAIN_SECONDS": "" if drain_seconds is None else str(drain_seconds),
@@ -62,9 +67,13 @@ class LocalStack:
             "LANEWAY_DATA_DIR": str(self.folder.path),
             "LANEWAY_TOKEN_FILE": str(token_file),
         }
-        arguments = ["worker", "--concurrency", str(concurrency)]
-        start = partial(start_laneway, arguments, environment, self.folder.log_file("runner"))
+        arguments = ["worker", str(concurrency)]
+        start = partial(launch, arguments, environment, self.folder.log_file("runner"))
         self._runners.append(Child("runner", start))
+
+    def start_runners(self) -> None:
+        for runner in self._runners:
+            runner.process.release()
 
     def drain_runners(self) -> list[int]:
         """Have them take no more runs and then exit. Gives their process ids."""
@@ -78,6 +87,11 @@ class LocalStack:
 
     def check(self) -> None:
         """Call this often. It restarts a crashed runner, and raises if the stack is gone."""
+        self._require_supervisor()
+        for runner in self._runners:
+            runner.keep_alive()
+
+    def _require_supervisor(self) -> None:
         if is_deleted(self._users):
             raise FailedPrecondition(f"{self.folder.path} was deleted while its stack was running")
         if not self._is_supervised():
@@ -85,10 +99,8 @@ class LocalStack:
             with suppress(FileNotFoundError):
                 cause = self.folder.failure_file.read_text(encoding="utf-8")
             raise FailedPrecondition(f"the local stack is down: {cause}")
-        for runner in self._runners:
-            runner.keep_alive()
 
-    def join(self) -> None:
+    def join(self, meanwhile: Callable[[Self], None]) -> None:
         with self._door():
             self._await(lambda: try_lock(self._users, shared=True))
             # A supervisor without a state file is on its way up, or on its way out.
@@ -97,6 +109,7 @@ class LocalStack:
                 with open_lock(self.folder.lock_file("supervisor")) as lock:
                     self._await(lambda: try_lock(lock))
                     self._start_supervisor(lock)
+            meanwhile(self)
             self._await(self._serves)
         if self.state.database_digest != database_digest():
             raise FailedPrecondition(
@@ -114,6 +127,8 @@ class LocalStack:
                 self._users.close()
                 if not last:
                     return
+                if self._supervisor:  # it would notice by itself, but only at its next look
+                    self._supervisor.terminate()
                 self._await(lambda: not self._is_supervised())
         if self._supervisor:
             self._supervisor.wait()
@@ -121,19 +136,21 @@ class LocalStack:
     def _start_supervisor(self, lock: BinaryIO) -> None:
         self.folder.state_file.unlink(missing_ok=True)
         self.folder.failure_file.unlink(missing_ok=True)
-        self.folder.ensure_credentials()
         with self.folder.log_file("supervisor").open("ab") as log:
             self._supervisor = subprocess.Popen(
                 [*python_module("laneway_cli.stack.supervisor"), self.folder.path],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
+        assert self._supervisor.stdin
+        with self._supervisor.stdin:  # its end tells the supervisor that the credentials are there
+            self.folder.ensure_credentials()
 
     def _serves(self) -> bool:
-        self.check()
+        self._require_supervisor()
         if state := self.folder.state():
             self.state = state
         return state is not None
@@ -162,14 +179,16 @@ class LocalStack:
 
 
 @contextmanager
-def local_stack(folder: DataFolder) -> Iterator[LocalStack]:
-    """Start the stack or share it."""
+def local_stack(
+    folder: DataFolder, meanwhile: Callable[[LocalStack], None] = lambda _: None
+) -> Iterator[LocalStack]:
+    """Start the stack or share it. `meanwhile` is called before it is sure to serve."""
     drop_foreign_settings()
     folder.create()
     with open_lock(folder.lock_file("users")) as users:
         stack = LocalStack(folder, users)
         try:
-            stack.join()
+            stack.join(meanwhile)
             yield stack
         finally:
             stack.leave()

@@ -13,13 +13,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 import msgspec
 
 from laneway.errors import LanewayError
 from laneway_cli.postgres import Postgres
 from laneway_cli.processes import is_deleted, open_lock, try_lock
-from laneway_cli.stack.children import Child, start_laneway, stop_together
+from laneway_cli.stack.children import Child, launch, stop_together
 from laneway_cli.stack.folder import SERVICES, DataFolder, StackState, write_private
 
 _HOST = "127.0.0.1"
@@ -40,15 +41,17 @@ def database_digest() -> str:
 
 
 def main(folder: DataFolder) -> None:
-    signals: list[int] = []
+    signals: SimpleQueue[int] = SimpleQueue()  # a signal's handler may safely put into this kind
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda number, _: signals.append(number))
+        signal.signal(number, lambda number, _: signals.put(number))
 
     with open_lock(folder.lock_file("users")) as users:
 
         def pause(seconds: float) -> None:
-            time.sleep(seconds)
-            if signals or is_deleted(users) or try_lock(users):
+            with suppress(Empty):
+                signals.get(timeout=seconds)
+                raise _Dismissed
+            if is_deleted(users) or try_lock(users):
                 raise _Dismissed
 
         try:
@@ -62,12 +65,10 @@ def main(folder: DataFolder) -> None:
 
 def _supervise(folder: DataFolder, pause: Callable[[float], None]) -> None:
     with ExitStack() as stack:
-        children = []
+        postgres = None
         if not (url := os.environ.get("LANEWAY_DATABASE_URL")):
             postgres = stack.enter_context(Postgres.open(folder.path))
-            children.append(Child("embedded PostgreSQL", postgres.start))
             url = postgres.url
-            write_private(folder.path / "database-url", url.encode())
 
         ports = _choose_ports(folder.path / "ports.json")
         addresses = {name: f"{_HOST}:{port}" for name, port in ports.items()}
@@ -75,8 +76,15 @@ def _supervise(folder: DataFolder, pause: Callable[[float], None]) -> None:
         stack.callback(_stop_services, services)
         for name in SERVICES:
             environment = _environment(folder, name, url, addresses)
-            start = partial(start_laneway, ["serve", name], environment, folder.log_file(name))
+            start = partial(launch, ["serve", name], environment, folder.log_file(name))
             services.append(Child(name, start))
+        children = []
+        if postgres:  # while the services import their code
+            children.append(Child("embedded PostgreSQL", postgres.start))
+            write_private(folder.path / "database-url", url.encode())
+        sys.stdin.read()  # until the command that started us has made the credentials
+        for service in services:
+            service.process.release()
         for service in services:
             _await_listening(service, ports[service.name], pause)
 
