@@ -47,7 +47,8 @@ async def assemble(host: Host[ConnectorSettings]) -> AsyncIterator[None]:
     host.expose(_DIAGNOSIS, Diagnosis(*parts, timedelta(days=settings.event_retention_days)))
     poll, acknowledge = settings.poll_seconds, partial(acknowledge_leftovers, inboxes)
     host.duties += [
-        Duty("forget", partial(forget, inboxes, queue), 2 * poll, (topics.FORGET,)),
+        # A binding that is paused or removed will not fill its group.
+        Duty("forget", partial(forget, inboxes, queue), 2 * poll, (topics.FORGET, topics.BINDINGS)),
         Duty("acknowledge", acknowledge, 30 * poll, (topics.ACKNOWLEDGE,)),
         Duty("prune", partial(prune, database, settings.event_retention_days), 60 * poll),
     ]

@@ -31,6 +31,7 @@ from laneway_connector.inbox.telemetry import Telemetry
 from laneway_connector.rules.bindings import Binding
 from laneway_connector.rules.capture import PageItem, Position, State
 from laneway_connector.rules.events import Event, Problem
+from laneway_connector.rules.forgetting import is_time_to_forget
 from laneway_connector.stored import encode, event_id, sequence_of, unknown_binding
 from laneway_kit.database import Database, Row, Sql
 from laneway_kit.wakeups import Listener, Wakeups
@@ -250,11 +251,11 @@ class Inbox:
         erasing = after is State.DONE and self.binding.spec.dispatches
         values = list(ids), before, after, reason, message, encode(receipts or {})
         rows = await self.sql.fetch(_MOVE_AND_ERASE if erasing else _MOVE, *values)
-        if erasing:
-            self.topics.add(topics.FORGET)
         self.at.counts[before] -= len(rows)
         self.at.counts[after] += len(rows)
         self.topics.add(topics.progressed(self.binding.id))
+        if self.binding.spec.dispatches and is_time_to_forget(self.at.counts, len(rows) * erasing):
+            self.topics.add(topics.FORGET)
         moved = [row["id"] for row in rows]
         if after is State.PENDING:
             await self.sql.execute(_BEGIN_AGAIN, moved, time.time_ns())
