@@ -41,6 +41,7 @@ _INDEXES_ONLY = _LIMITS | {
     "enable_bitmapscan": "off",
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
+    "enable_memoize": "off",
 }
 _DEFAULTS = dict.fromkeys(_INDEXES_ONLY, "DEFAULT")
 PASSING_FAULTS = (

@@ -33,8 +33,8 @@ class Batch:
         self._cache = cache
         self._stamps: dict[str, int] = {}
 
-    async def load(self, stamps: Mapping[str, int], event_floor: int = 0) -> None:
-        """Take in sessions that have just been locked."""
+    async def load(self, stamps: Mapping[str, int], event_floor: int = 0) -> list[str]:
+        """Take in sessions that have just been locked. Returns those that had to be read."""
         loaded, stale = {}, []
         for key, stamp in stamps.items():
             cached = self._cache.take(key, stamp)
@@ -52,15 +52,14 @@ class Batch:
                 before.append((session, session.run))
         self.sessions |= loaded
         self._stamps |= stamps
+        return stale
 
     async def load_if_free(self, keys: Collection[str]) -> None:
         """Lock and take in those of these sessions that no other transaction holds."""
         if unclaimed := [key for key in keys if self.claim.extend({key})]:
             await self.load(await loading.lock_free_sessions(self.sql, unclaimed))
 
-    async def apply(self, operations: Sequence[Operation]) -> None:
-        arriving = [(c.session, submission) for c in operations for submission in c.submissions]
-        seen = await loading.already_seen(self.sql, arriving)
+    def apply(self, operations: Sequence[Operation], seen: loading.Seen) -> None:
         for operation in operations:
             # A rule for a session that does not exist sees an empty one, which is not stored.
             session = self.sessions.get(operation.session) or Session(operation.session)

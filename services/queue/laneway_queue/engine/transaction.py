@@ -67,8 +67,8 @@ class Transactor:
         delivery = Delivery(self._workers)
         try:
             async with self._database.transaction(indexes_only=True) as sql:
-                batch = await self._lock(sql, operations, claim)
-                await batch.apply(operations)
+                batch, seen = await self._lock(sql, operations, claim)
+                batch.apply(operations, seen)
                 admission = Admission(batch, self._links_with_room(batch, admit), delivery)
                 await admission.start_runs(in_any_case=admit is Admit.ALWAYS)
                 await batch.save()
@@ -92,11 +92,16 @@ class Transactor:
         batch.return_to_cache()
         return committed
 
-    async def _lock(self, sql: Sql, operations: Sequence[Operation], claim: Claim) -> Batch:
-        addressed = {operation.session for operation in operations if operation.submissions}
+    async def _lock(
+        self, sql: Sql, operations: Sequence[Operation], claim: Claim
+    ) -> tuple[Batch, loading.Seen]:
+        arriving = [(op.session, submission) for op in operations for submission in op.submissions]
+        addressed = {session for session, _ in arriving}
         if unknown := [key for key in addressed if key not in self._cache]:
             await loading.create_sessions(sql, unknown)
-        locked = await loading.lock_sessions(sql, {operation.session for operation in operations})
+        locked = await loading.lock_sessions(
+            sql, {operation.session for operation in operations}, arriving
+        )
         if pruned := addressed - locked.stamps.keys():
             for key in pruned:
                 self._cache.take(key)
@@ -107,8 +112,11 @@ class Transactor:
             self._workers.follow(self._config)
         moment = Moment(locked.now, self._config, self._lease, new_id, locked.downtime)
         batch = Batch(sql, moment, self._cache, claim)
-        await batch.load(locked.stamps, locked.event_floor)
-        return batch
+        # Another replica may have stored a message in these while we waited for their locks.
+        if changed := addressed.intersection(await batch.load(locked.stamps, locked.event_floor)):
+            again = [each for each in arriving if each[0] in changed]
+            return batch, locked.seen | await loading.already_seen(sql, again)
+        return batch, locked.seen
 
     def _links_with_room(self, batch: Batch, admit: Admit) -> list[WorkerLink]:
         for link in self._workers.links:

@@ -161,7 +161,7 @@ def _check_and_update_ownership(session: Session, submission: Submission) -> Non
         # A token with a prefix takes the session over, so settings stored by other work must go.
         session.stored = UNSET
     if after != before:
-        session.ownership, session.changes.session = after, True
+        session.set_ownership(after)
     if senders.has_prefix:
         submission.requester = with_prefix(submission.requester, session)
 
@@ -288,7 +288,7 @@ def _run_command(
 def _configure(session: Session, submission: Submission, command: Configure, moment: Moment) -> str:
     if session.ownership and command.settings != UNSET:
         unprefixed = bool(submission.senders.unprefixed)
-        session.ownership = replace(session.ownership, unprefixed_settings=unprefixed)
+        session.set_ownership(replace(session.ownership, unprefixed_settings=unprefixed))
     if command.reset:
         session.stored, heading = UNSET, "Queue settings reset"
     elif command.settings != UNSET:

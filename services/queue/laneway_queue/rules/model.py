@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from laneway_queue.rules.settings import Config, InForce, TaskRef
 
 
@@ -263,8 +265,7 @@ class Holder(NamedTuple):
     stream_number: int = 0
 
 
-@dataclass(slots=True, eq=False)
-class Attempt:
+class Attempt(Struct, omit_defaults=True):
     """One try at a run by one worker. Its token is the right to write, while the run is RUNNING."""
 
     token: str
@@ -291,7 +292,7 @@ class Attempt:
     """By how much outages have put off its deadlines in all."""
 
 
-class Event(NamedTuple):
+class Event(Struct, frozen=True, array_like=True, omit_defaults=True):
     number: int
     kind: EventKind
     agent: str

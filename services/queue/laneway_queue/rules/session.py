@@ -54,6 +54,8 @@ class Changes:
     """What has to be stored. Dictionaries serve as ordered sets."""
 
     session: bool = False
+    ownership: bool = False
+    """The next write of the session has to include its ownership."""
     arrivals: dict[Message, Arrival] = field(default_factory=dict)
     messages: dict[Message, None] = field(default_factory=dict)
     new_runs: dict[Run, None] = field(default_factory=dict)
@@ -118,6 +120,10 @@ class Session:
         if self.run and self.run.attempts:
             yield from self.run.messages
         yield from self.waiting()
+
+    def set_ownership(self, ownership: Ownership) -> None:
+        self.ownership = ownership
+        self.changes.session = self.changes.ownership = True
 
     def accept(self, message: Message, state: MessageState) -> None:
         """Give an arriving message its first state."""

@@ -21,15 +21,20 @@ class Columns:
     def __init__(self, **types: str) -> None:
         self.types = types
 
-    def insert(self, table: str, rows: str) -> str:
-        return f"INSERT INTO {table} ({', '.join(self.types)}) {self.select(rows)}"
+    def insert(self, table: str, rows: str, **computed: str) -> str:
+        """A `computed` column has an expression, which can use the row as `given`."""
+        values = {name: f"given.{name}" for name in self.types} | computed
+        return f"""
+            INSERT INTO {table} ({", ".join(values)})
+            SELECT {", ".join(values.values())} FROM ({self.select(rows)}) given
+        """
 
-    def update(self, table: str, rows: str, *key: str) -> str:
+    def update(self, table: str, rows: str, *key: str, **computed: str) -> str:
         """An UPDATE of rows found by `key`. It goes by ctid, so the caller must hold their lock."""
-        changes = ", ".join(f"{name} = given.{name}" for name in self.types if name not in key)
+        values = {name: f"given.{name}" for name in self.types if name not in key} | computed
         match = " AND ".join(f"{name} = given.{name}" for name in key)
         return f"""
-            UPDATE {table} stored SET {changes}
+            UPDATE {table} stored SET {", ".join(f"{n} = {v}" for n, v in values.items())}
             FROM ({self.select(rows)}) given,
                  LATERAL (SELECT ctid FROM {table} WHERE {match} LIMIT 1) found
             WHERE stored.ctid = found.ctid

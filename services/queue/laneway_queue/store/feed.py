@@ -7,12 +7,14 @@ called a stretch.
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from laneway_kit.database import Sql
 from laneway_queue.rules import limits
 from laneway_queue.rules.model import Event
 from laneway_queue.store.columns import Columns, from_json, to_json
 
-STRETCH = Columns(session="text", number="bigint", at="timestamptz", stretch="text", text="text")
+STRETCH = Columns(session="text", number="bigint", stretch="text", text="text")
 
 _LONGEST_STRETCH = 20
 # The stretches of session $1 that end after event $2, oldest first, as many as fit one frame.
@@ -25,15 +27,13 @@ _READ = f"""
 """
 
 
-def stretches(
-    session: str, events: Sequence[Event], now: datetime
-) -> Iterator[tuple[str, int, datetime, str, str | None]]:
+def stretches(session: str, events: Sequence[Event]) -> Iterator[tuple[str, int, str, str | None]]:
     """The rows for one transaction's events."""
     stretch = []
     for event in events:
-        stretch.append(event if event.text is None else event._replace(text=None))
+        stretch.append(event if event.text is None else replace(event, text=None))
         if event.text is not None or event is events[-1] or len(stretch) == _LONGEST_STRETCH:
-            yield session, event.number, now, to_json(stretch), event.text
+            yield session, event.number, to_json(stretch), event.text
             stretch = []
 
 
@@ -46,5 +46,5 @@ async def read(sql: Sql, key: str, after: int, through: int) -> list[tuple[Event
     found = []
     for at, stretch, text in await sql.fetch(_READ, key, after) if after < through else ():
         *earlier, last = from_json(stretch, list[Event])
-        found += [(event, at) for event in (*earlier, last._replace(text=text))]
+        found += [(event, at) for event in (*earlier, replace(last, text=text))]
     return [(event, at) for event, at in found if after < event.number <= through]

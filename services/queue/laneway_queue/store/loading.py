@@ -25,36 +25,44 @@ from laneway_queue.rules.model import (
     Share,
 )
 from laneway_queue.rules.ownership import Ownership
-from laneway_queue.rules.session import Session
+from laneway_queue.rules.session import Changes, Session
 from laneway_queue.rules.settings import UNSET, InForce, Settings, TaskRef
-from laneway_queue.store.columns import GIVEN_MESSAGE, from_json
+from laneway_queue.store.columns import GIVEN_MESSAGE, Columns, from_json, to_json
 from laneway_queue.store.heartbeat import DOWNTIME
 from laneway_queue.store.ownership import OWNERSHIP
 
 NEVER_CHANGED = 0
 """The stamp of a session that has only been created."""
 
+_ARRIVING = Columns(session="text", id="text", key="bytea")
+# Of the arriving messages in the parameter filled in, those whose id or duplicate key their session
+# has already: a JSON array, or NULL for none. Each has its session, and whichever of the two is known.
+_SEEN = f"""(
+    SELECT json_agg(json_build_array(session, known.id, encode(known.key, 'base64')))
+    FROM ({_ARRIVING.select("{}")}) given
+    CROSS JOIN LATERAL (
+        SELECT (SELECT id FROM queue.messages WHERE id = given.id AND session = given.session),
+               (SELECT duplicate_key FROM queue.messages
+                WHERE session = given.session AND duplicate_key = given.key) AS key
+        OFFSET 0
+    ) known
+    WHERE known.id IS NOT NULL OR known.key IS NOT NULL
+)"""
 # Locks the sessions $1 in key order, and returns one row: the keys found, their stamps, the time,
-# the downtime, and the configuration's stamp and event floor. The aggregate makes PostgreSQL read
-# the clock only after the last lock is granted.
+# the downtime, the configuration's stamp and event floor, and the column filled in. The aggregate
+# makes PostgreSQL read the clock only after the last lock is granted.
 _LOCK = f"""
     WITH locked AS (
-        SELECT key, stamp FROM queue.sessions WHERE key = ANY($1) ORDER BY key FOR UPDATE
+        SELECT key, stamp FROM queue.sessions
+        WHERE key = ANY(ARRAY(SELECT jsonb_array_elements_text($1))) ORDER BY key FOR UPDATE
     )
     SELECT array_agg(key), array_agg(stamp), queue.now(), {DOWNTIME},
-           (SELECT stamp FROM queue.config), (SELECT event_floor FROM queue.config)
+           (SELECT stamp FROM queue.config), (SELECT event_floor FROM queue.config), {{}}
     FROM locked
 """
-# Those of the given message ids, and of the given duplicate keys, that their session already has.
-_SEEN = f"""
-    SELECT given.session, given.id, NULL::bytea
-    FROM unnest($1::text[], $2::text[]) AS given (session, id), {GIVEN_MESSAGE}
-    UNION ALL
-    SELECT session, NULL, key
-    FROM unnest($3::text[], $4::bytea[]) AS given (session, key), LATERAL (
-        SELECT FROM queue.messages WHERE session = given.session AND duplicate_key = key LIMIT 1
-    ) m
-"""
+_LOCK_ALONE = _LOCK.format("NULL")
+_LOCK_AND_LOOK_UP = _LOCK.format(_SEEN.format("$2"))
+_LOOK_UP = f"SELECT {_SEEN.format('$1')}"
 # The sessions $1, each with its unfinished run if it has one. The caller holds their locks.
 _SESSIONS = f"""
     SELECT s.key, s.last_event AS session_event, s.stored, s.channel, s.governing, s.joined_at,
@@ -79,12 +87,19 @@ _CONTENTS = f"""
 _EXTRAS = tuple[list[tuple[str, str, str]], dict[str, str]]
 
 
+Arriving = Sequence[tuple[str, Submission]]
+Seen = defaultdict[str, set[str | bytes]]
+"""For each session, which of the arriving ids and duplicate keys it has on record."""
+
+
 class Locked(NamedTuple):
     stamps: dict[str, int]
     now: datetime
     downtime: timedelta
     config_stamp: UUID
     event_floor: int
+    seen: Seen
+    """As of just before the locks, so it is complete for a session that has not changed since."""
 
 
 async def create_sessions(sql: Sql, keys: Iterable[str]) -> None:
@@ -95,9 +110,14 @@ async def create_sessions(sql: Sql, keys: Iterable[str]) -> None:
     )
 
 
-async def lock_sessions(sql: Sql, keys: Collection[str]) -> Locked:
-    ((found, stamps, *rest),) = await sql.fetch(_LOCK, list(keys))
-    return Locked(dict(zip(found or (), stamps or (), strict=True)), *rest)
+async def lock_sessions(sql: Sql, keys: Collection[str], arriving: Arriving) -> Locked:
+    if arriving:
+        (row,) = await sql.fetch(_LOCK_AND_LOOK_UP, to_json(keys), _ids_and_keys(arriving))
+    else:
+        (row,) = await sql.fetch(_LOCK_ALONE, to_json(keys))
+    found, stamps, now, downtime, config_stamp, floor, seen = row
+    by_key = dict(zip(found or (), stamps or (), strict=True))
+    return Locked(by_key, now, downtime, config_stamp, floor, _seen_in(seen))
 
 
 async def lock_free_sessions(sql: Sql, keys: Collection[str]) -> dict[str, int]:
@@ -109,22 +129,18 @@ async def lock_free_sessions(sql: Sql, keys: Collection[str]) -> dict[str, int]:
     return {row["key"]: row["stamp"] for row in rows}
 
 
-async def already_seen(
-    sql: Sql, arriving: Sequence[tuple[str, Submission]]
-) -> defaultdict[str, set[str | bytes]]:
-    """For each session, which of the arriving ids and duplicate keys it has on record."""
-    seen: defaultdict[str, set[str | bytes]] = defaultdict(set)
-    if arriving:
-        keyed = [(session, s.duplicate_key) for session, s in arriving if s.duplicate_key]
-        rows = await sql.fetch(
-            _SEEN,
-            [session for session, _ in arriving],
-            [submission.id for _, submission in arriving],
-            [session for session, _ in keyed],
-            [key for _, key in keyed],
-        )
-        for session, id_, key in rows:
-            seen[session].add(id_ or key)
+async def already_seen(sql: Sql, arriving: Arriving) -> Seen:
+    return _seen_in(await sql.fetchval(_LOOK_UP, _ids_and_keys(arriving)))
+
+
+def _ids_and_keys(arriving: Arriving) -> str:
+    return to_json([(session, each.id, each.duplicate_key) for session, each in arriving])
+
+
+def _seen_in(found: str | None) -> Seen:
+    seen: Seen = defaultdict(set)
+    for session, *known in from_json(found, list[tuple[str, str | None, bytes | None]]) or ():
+        seen[session].update(filter(None, known))
     return seen
 
 
@@ -185,6 +201,8 @@ def _session(row: Row) -> Session:
         from_json(row["attempt"], Attempt),
         from_json(row["checkpoints"], dict[str, str]) or {},
         from_json(row["ownership"], Ownership),
+        # It may have been worked out from the latest runs, and must not change with the next.
+        changes=Changes(ownership=True),
     )
 
 

@@ -1,7 +1,13 @@
-"""Writing back what the rules changed, in one statement."""
+"""Writing back what the rules changed, in one statement.
+
+The statement has only the parts for which there are rows, since PostgreSQL sets up each part anew
+for every use, and for a lone message that costs more than the writing. What all rows share, such as
+the time, is sent once.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from laneway_kit.database import Sql
@@ -15,10 +21,8 @@ _NO_ROUTE = Route()
 
 _SESSION = Columns(
     key="text",
-    stamp="bigint",
     last_event="bigint",
     depth="integer",
-    updated_at="timestamptz",
     wake_at="timestamptz",
     joined_at="timestamptz",
     aborts="jsonb",
@@ -40,13 +44,11 @@ _MESSAGE_STATE = Columns(
     steer_number="integer",
     withdrawn="boolean",
     has_line="boolean",
-    ended_at="timestamptz",
     detail="text",
 )
 _MESSAGE = Columns(
     **_MESSAGE_STATE.types,
     number="bigint",
-    accepted_at="timestamptz",
     size="integer",
     max_attempts="integer",
     awaited="boolean",
@@ -76,7 +78,6 @@ _RUN_STATE = Columns(
     attempts="integer",
     queued_at="timestamptz",
     started_at="timestamptz",
-    ended_at="timestamptz",
     first_event="bigint",
     last_event="bigint",
     size="integer",
@@ -101,53 +102,70 @@ _RUN = Columns(
     subshare="text",
 )
 
-# Updates sessions, messages and runs, and inserts new messages, runs and events. Each parameter is
-# a JSON array of rows. The caller holds the lock of every session concerned.
-_SAVE = f"""
-    WITH sessions AS ({_SESSION.update("queue.sessions", "$1", "key")}),
-    messages AS ({_MESSAGE_STATE.update("queue.messages", "$2", "id", "session")}),
-    arrivals AS ({_MESSAGE.insert("queue.messages", "$3")}),
-    runs AS ({_RUN_STATE.update("queue.runs", "$4", "id")} RETURNING true),
-    -- The count waits for that update, so that a session's old run makes way for its new one.
-    new_runs AS ({_RUN.insert("queue.runs", "$5")} WHERE (SELECT count(*) FROM runs) >= 0)
-    {STRETCH.insert("queue.events", "$6")}
-"""
+_NOW, _STAMP = "$1::timestamptz", "$2::bigint"
+# A row is last written by the transaction that ends it.
+_MESSAGE_END = f"CASE WHEN given.state = 'final' THEN {_NOW} END"
+_RUN_END = f"CASE WHEN given.state > 'running' THEN {_NOW} END"
+# Each part takes its rows as a JSON array, from the parameter that is filled in.
+_PARTS = {
+    "sessions": _SESSION.update(
+        "queue.sessions",
+        "{}",
+        "key",
+        stamp=_STAMP,
+        updated_at=_NOW,
+        ownership="coalesce(given.ownership, stored.ownership)",
+    ),
+    "messages": _MESSAGE_STATE.update(
+        "queue.messages", "{}", "id", "session", ended_at=_MESSAGE_END
+    ),
+    "arrivals": _MESSAGE.insert("queue.messages", "{}", accepted_at=_NOW, ended_at=_MESSAGE_END),
+    "runs": _RUN_STATE.update("queue.runs", "{}", "id", ended_at=_RUN_END) + "RETURNING true",
+    "new_runs": _RUN.insert("queue.runs", "{}", ended_at=_RUN_END),
+    "events": STRETCH.insert("queue.events", "{}", at=_NOW),
+}
+
+
+@cache
+def _statement(*names: str) -> str:
+    parts = {name: _PARTS[name].format(f"${number}") for number, name in enumerate(names, 3)}
+    if "runs" in parts and "new_runs" in parts:
+        # The count waits for the update, so that a session's old run makes way for its new one.
+        parts["new_runs"] += "WHERE (SELECT count(*) FROM runs) >= 0"
+    return f"WITH {', '.join(f'{name} AS ({part})' for name, part in parts.items())} SELECT"
 
 
 async def save(
     sql: Sql, wakes: Mapping[Session, datetime | None], stamp: int, now: datetime
 ) -> None:
-    """Store the changes of each session, with the time at which it next needs a tick."""
-    sessions, messages, arrivals, runs, new_runs = [], [], [], [], []
-    events: list[tuple[Any, ...]] = []
+    """Store the changes of each locked session, with the time at which it next needs a tick."""
+    rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _PARTS}
+    sessions, messages, arrivals, runs, new_runs, events = rows.values()
     for session, wake_at in wakes.items():
         key, changes = session.key, session.changes
-        sessions.append(_session(session, stamp, now, wake_at))
+        sessions.append(_session(session, wake_at))
         for message in changes.messages:
             if arrival := changes.arrivals.get(message):
                 arrivals.append(_message_state(key, message) + _message(message, arrival))
             else:
                 messages.append(_message_state(key, message))
-        runs += [_run_state(run) for run in changes.runs if run not in changes.new_runs]
-        new_runs += [_run_state(run) + _run(key, run) for run in changes.new_runs]
-        events += stretches(key, changes.events, now)
+        for run in changes.runs:
+            if run not in changes.new_runs:
+                runs.append(_run_state(run))
+        for run in changes.new_runs:
+            new_runs.append(_run_state(run) + _run(key, run))
+        events += stretches(key, changes.events)
 
-    if sessions:
-        await sql.execute(
-            _SAVE, *map(to_json, (sessions, messages, arrivals, runs, new_runs, events))
-        )
+    if given := {name: to_json(part) for name, part in rows.items() if part}:
+        await sql.execute(_statement(*given), now, stamp, *given.values())
 
 
-def _session(
-    session: Session, stamp: int, now: datetime, wake_at: datetime | None
-) -> tuple[Any, ...]:
+def _session(session: Session, wake_at: datetime | None) -> tuple[Any, ...]:
     run = session.run
     return (
         session.key,
-        stamp,
         session.last_event,
         session.depth,
-        now,
         wake_at,
         session.joined_at,
         session.aborts or None,
@@ -158,7 +176,7 @@ def _session(
         None if session.stored is UNSET else session.stored,
         session.governing,
         session.checkpoints or None,
-        session.ownership,
+        session.ownership if session.changes.ownership else None,
     )
 
 
@@ -172,7 +190,6 @@ def _message_state(session: str, message: Message) -> tuple[Any, ...]:
         message.steer_number,
         message.withdrawn,
         message.has_line,
-        message.ended_at,
         message.detail,
     )
 
@@ -183,7 +200,6 @@ def _message(message: Message, arrival: Arrival) -> tuple[Any, ...]:
     has_extras = content.attachments or content.context
     return (
         message.number,
-        message.accepted_at,
         message.size,
         message.max_attempts,
         message.awaited,
@@ -214,7 +230,6 @@ def _run_state(run: Run) -> tuple[Any, ...]:
         run.attempts,
         run.queued_at,
         run.started_at,
-        run.ended_at,
         run.first_event,
         run.last_event,
         run.size,
