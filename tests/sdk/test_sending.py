@@ -11,6 +11,7 @@ from laneway import Attachment, BlockingClient, Client, Disposition, Route
 from laneway._shared.connection import Endpoint
 from laneway.errors import InvalidArgument, NotFound, Overloaded, TimedOut, Unavailable
 from tests.support.sdk import Gate, echo
+from tests.support.waiting import until
 
 IN_TURN = {"mode": "followup", "debounce": 0, "cap": 5000}
 
@@ -115,6 +116,30 @@ async def test_a_send_whose_answer_is_lost_is_stored_once_and_not_overtaken(scen
         assert (await second).repeated
         await third
     assert await stored() == ["1", "2", "3"]
+
+
+async def test_a_send_that_is_held_up_delays_only_its_own_session(scene):
+    client, sql = scene.client, scene.deployment.sql
+    await client.send("alice", "1", agent="echo", **IN_TURN)
+    async with sql.transaction():
+        await sql.execute("SELECT FROM queue.sessions WHERE key = 'alice' FOR UPDATE")
+        second = asyncio.create_task(client.send("alice", "2", agent="echo", **IN_TURN))
+        await until(lambda: sql.fetchval("SELECT pid FROM pg_locks WHERE NOT granted"))
+        third = asyncio.create_task(client.send("alice", "3", agent="echo", **IN_TURN))
+        await asyncio.sleep(0)
+        await client.send("bob", "hello", agent="echo")
+        assert not (second.done() or third.done())
+    await asyncio.gather(second, third)
+    assert [message.text for message in (await client.session("alice")).messages] == ["1", "2", "3"]
+
+
+async def test_sends_made_together_join_their_lane_in_order_over_several_calls(scene):
+    keys = [f"s{number}" for number in range(1001)]
+    await asyncio.gather(*(scene.client.send(key, "hello", agent="echo") for key in keys))
+    queued = await scene.deployment.sql.fetch(
+        "SELECT session FROM queue.runs ORDER BY queued_at, id"
+    )
+    assert [key for (key,) in queued] == keys
 
 
 async def test_a_send_that_gives_up_names_the_id_to_repeat(deployment):

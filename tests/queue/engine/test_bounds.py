@@ -62,7 +62,26 @@ def test_a_turn_that_other_transactions_keep_breaking_still_ends():
     waiting.add(request("ann"), "ann")
     for number in range(3):
         taken += [each.operations[0] for each in waiting.take(in_the_way_of(number + 1))]
-    assert taken == [0, 1, 2, "ann"]
+    assert taken.index("ann") <= 3
+
+
+def test_a_request_goes_past_a_blocked_one_unless_they_share_a_session():
+    waiting = OperationQueue()
+    for name, keys in [("first", "ab"), ("free", "c"), ("behind", "bd"), ("further", "d")]:
+        waiting.add(Request([name], None, set(keys), 1, 0), "ann")
+    waiting.add(request("e"), "bob")
+    assert [each.operations[0] for each in waiting.take(in_the_way_of("a"))] == ["free", "e"]
+    rest = [each.operations[0] for each in waiting.take(Claim([], ()))]
+    assert (rest, waiting.messages, bool(waiting)) == (["first", "behind", "further"], 0, False)
+
+
+def test_however_many_of_one_senders_requests_are_blocked_others_go_on_and_they_keep_order():
+    waiting = OperationQueue()
+    for number in range(100):
+        waiting.add(Request([number], None, {"a"}, 1, 0), "flood")
+    waiting.add(request("b"), "ann")
+    assert [each.operations[0] for each in waiting.take(in_the_way_of("a"))] == ["b"]
+    assert [each.operations[0] for each in waiting.take(Claim([], ()))] == list(range(100))
 
 
 @pytest.mark.parametrize(("messages", "size"), [(20_000, 0), (1, 128 * MIB)])

@@ -1,8 +1,9 @@
 """Merges concurrent sends into Submit calls.
 
-One call is in flight at a time, and whatever is sent meanwhile goes in the next. So an idle
-client sends at once, a busy one in large batches, and no message overtakes another, even while
-a call is being repeated. Repeating is safe because every message has an id.
+Up to two calls are in flight, and whatever is sent meanwhile goes in the next. So an idle client
+sends at once, a busy one in large batches, and one slow call does not hold up other sessions. A
+session is in one call at a time, so none of its messages overtakes another, even while a call is
+being repeated. Repeating is safe because every message has an id.
 """
 
 import asyncio
@@ -10,10 +11,12 @@ import contextvars
 import secrets
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+
+from msgspec import Struct
 
 from laneway._client.outcomes import OutcomeWatcher, outcome_of
-from laneway._shared.concurrency import supervised
+from laneway._shared.concurrency import failure_of
 from laneway._shared.protobuf import enum_reader
 from laneway._shared.status import from_proto
 from laneway._shared.streams import QueueEndpoint
@@ -24,6 +27,7 @@ from laneway.api.queue.v1.queue_service_pb2 import SubmitRequest, SubmitResult
 from laneway.errors import FailedPrecondition, InvalidArgument, LanewayError, error_for
 from laneway.models import MessageState, Outcome
 
+_MAX_CALLS = 2
 _MAX_BATCH_MESSAGES = 1000
 _MAX_BATCH_BYTES = 8 * 1024 * 1024
 # Above any message that the queue accepts. The queue itself checks the exact limits.
@@ -32,7 +36,13 @@ _MAX_MESSAGE_BYTES = 2 * 1024 * 1024
 _message_state = enum_reader(MessageState, messages_pb2.MessageState.DESCRIPTOR)
 
 _Wait = Callable[[str, str, float | None], Awaitable[Outcome]]
-_Waiting = tuple[messages_pb2.Submission, int, asyncio.Future[SubmitResult]]
+
+
+class _Waiting(Struct):
+    submission: messages_pb2.Submission
+    session: str
+    size: int
+    future: asyncio.Future[SubmitResult]
 
 
 class Sent:
@@ -79,7 +89,8 @@ class Submitter:
         self.outcomes = OutcomeWatcher(endpoint)
         self._endpoint = endpoint
         self._waiting: deque[_Waiting] = deque()
-        self._pump: asyncio.Task[None] | None = None
+        self._calls: dict[asyncio.Task[None], list[_Waiting]] = {}
+        self._is_due = False
         self._origin = secrets.token_hex(6)
         self._last_stamp = 0
 
@@ -99,67 +110,94 @@ class Submitter:
         if parent := traceparent():
             submission.traceparent = parent
         future: asyncio.Future[SubmitResult] = asyncio.get_running_loop().create_future()
-        self._waiting.append((submission, size, future))
-        if self._pump is None or self._pump.done():
-            # The call serves many senders, so it is part of no one's trace.
-            self._pump = asyncio.create_task(self._send_waiting(), context=contextvars.Context())
+        self._waiting.append(_Waiting(submission, submission.session, size, future))
+        self._call_soon()
         result = await future
         if result.HasField("error"):
             raise from_proto(result.error)
         return Sent(result.message, result.repeated, self.outcomes.wait)
 
     async def close(self) -> None:
-        if self._pump:
-            self._pump.cancel()
-            await asyncio.wait([self._pump])
-        _fail(list(self._waiting), _closed())
+        _fail(self._waiting, _closed())
+        self._waiting.clear()
+        for call in self._calls:
+            call.cancel()
+        if self._calls:
+            await asyncio.wait(self._calls)
         await self.outcomes.close()
 
-    async def _send_waiting(self) -> None:
-        while batch := self._next_batch():
-            try:
-                await supervised(self._send(batch))
-            except asyncio.CancelledError:
-                _fail(batch, _closed())
-                raise
-            except Exception as error:
-                _fail(batch, error)
-            await asyncio.sleep(0)  # the senders just answered can join the next batch
+    def _call_soon(self) -> None:
+        """Not at once, so that all who send in this turn of the event loop share the call."""
+        if not self._is_due:
+            self._is_due = True
+            # The call serves many senders, so it is part of no one's trace.
+            asyncio.get_running_loop().call_soon(self._call, context=contextvars.Context())
+
+    def _call(self) -> None:
+        self._is_due = False
+        while self._waiting and self._may_call() and (batch := self._next_batch()):
+            call = asyncio.create_task(self._send(batch))
+            self._calls[call] = batch
+            call.add_done_callback(self._ended)
+
+    def _may_call(self) -> bool:
+        """What did not fit in a full batch follows it, so a bulk send keeps its whole order."""
+        return len(self._calls) < _MAX_CALLS and not any(map(_is_full, self._calls.values()))
+
+    def _ended(self, call: asyncio.Task[None]) -> None:
+        batch = self._calls.pop(call)
+        if error := failure_of(call):
+            _fail(batch, _closed() if call.cancelling() else error)
+        if self._waiting:
+            self._call_soon()
 
     async def _send(self, batch: list[_Waiting]) -> None:
         while batch:
-            request = SubmitRequest(submissions=[submission for submission, _, _ in batch])
+            request = SubmitRequest(submissions=[each.submission for each in batch])
             response = await self._endpoint.call(lambda stub: stub.Submit, request)
             answers, batch = zip(batch, response.results, strict=True), []
-            for (submission, size, future), result in answers:
+            for each, result in answers:
                 # Repeated ids are answered with their replies, as many as fit in a response.
                 if result.repeated and result.error.reason == ERROR_REASON_OVERLOADED:
-                    batch.append((submission, size, future))
-                elif not future.done():
-                    future.set_result(result)
+                    batch.append(each)
+                elif not each.future.done():
+                    each.future.set_result(result)
 
     def _next_batch(self) -> list[_Waiting]:
+        """The oldest messages whose sessions are in no call. It looks past a batch's worth."""
+        in_a_call = {each.session for batch in self._calls.values() for each in batch}
         batch: list[_Waiting] = []
-        total = 0
-        while self._waiting and len(batch) < _MAX_BATCH_MESSAGES and total < _MAX_BATCH_BYTES:
-            _, size, future = waiting = self._waiting.popleft()
-            if not future.done():
-                batch.append(waiting)
-                total += size
+        held: list[_Waiting] = []
+        size = 0
+        while self._waiting and size < _MAX_BATCH_BYTES:
+            if (each := self._waiting.popleft()).future.done():
+                continue
+            if each.session in in_a_call:
+                held.append(each)
+            else:
+                batch.append(each)
+                size += each.size
+            if _MAX_BATCH_MESSAGES in (len(batch), len(held)):
+                break
+        self._waiting.extendleft(reversed(held))
         return batch
+
+
+def _is_full(batch: list[_Waiting]) -> bool:
+    return len(batch) >= _MAX_BATCH_MESSAGES or sum(each.size for each in batch) >= _MAX_BATCH_BYTES
 
 
 def _closed() -> LanewayError:
     return FailedPrecondition("the client was closed before the queue answered")
 
 
-def _fail(batch: list[_Waiting], error: Exception) -> None:
-    for submission, _, future in batch:
-        if future.done():
+def _fail(batch: Iterable[_Waiting], error: Exception) -> None:
+    for each in batch:
+        if (future := each.future).done():
             continue
         if isinstance(error, LanewayError):
             # The message may be stored all the same. With its id, sending it again is safe.
-            metadata = error.metadata | {"message_id": submission.id}
+            metadata = error.metadata | {"message_id": each.submission.id}
             future.set_exception(error_for(error.reason, error.message, metadata, error.status))
         else:
             future.set_exception(error)

@@ -175,7 +175,7 @@ class _Watch:
                 await self._answer(refs)
 
     async def _answer(self, refs: list[Ref]) -> None:
-        async with self._database.transaction(indexes_only=True) as sql:
+        async with self._database.connection(indexes_only=True) as sql:
             # The token's agents are read each time, as an agent's project can change meanwhile.
             rows = await reading.outcomes(
                 sql, refs, await with_project_agents_in(sql, self._caller)

@@ -124,6 +124,7 @@ class _Stream:
             if not link.unsent and told == link.confirmed and not link.failure:
                 link.wake_writer.clear()
                 await link.wake_writer.wait()
+                await asyncio.sleep(0)  # so that a commit's confirmation rides with its frames
                 continue
             if link.failure:
                 raise link.failure

@@ -52,6 +52,8 @@ class Admission:
         self._links = links
         self._delivery = delivery
         self._freed = batch.freed()
+        self._still_counted: list[Run] = []
+        """Those of the freed runs that the counts of held slots include."""
         self._withdrawn = batch.withdrawn()
         self._lanes: dict[str, lanes.LaneState] = {}
         self._wanted: list[Wanted] = []
@@ -64,11 +66,13 @@ class Admission:
         own_lanes.update(run.lane for _, run in batch.ready())
         if not (own_lanes or (in_any_case and scopes)):
             return
+        saved = set(await batch.save_early())
+        self._still_counted = [run for run in self._freed if run not in saved]
         self._lanes = await waitlist.lock_lanes(batch.sql, own_lanes, scopes, batch.moment.now)
         rates = {name: r for name, lane in self._lanes.items() if (r := lane.settings.sender_rate)}
         if rates:
             await pace(batch, rates)
-        if not (scopes and self._lanes):
+        if not (scopes and (batch.ready() or any(lane.pools for lane in self._lanes.values()))):
             return
 
         vacancies = await self._vacancies()
@@ -88,7 +92,7 @@ class Admission:
             return AdmissionResult(contended=self._contended)
         started = [start.run for start in self._delivery.starts]
         change = Counter(run.lane for run in started)
-        change.subtract(run.lane for run in self._freed)
+        change.subtract(run.lane for run in self._still_counted)
         free = {
             name
             for name, lane in self._lanes.items()
@@ -111,8 +115,8 @@ class Admission:
     async def _vacancies(self) -> dict[str, Vacancy]:
         capped = [name for name, lane in self._lanes.items() if lane.settings.share_cap]
         active = await lanes.active_shares(self._batch.sql, capped)
-        freed = Counter(run.lane for run in self._freed)
-        for run in self._freed if capped else ():
+        freed = Counter(run.lane for run in self._still_counted)
+        for run in self._still_counted if capped else ():
             active[run.lane][run.share.name] -= 1
         return {
             name: Vacancy(settings.free_slots(held - freed[name]), settings.share_cap, active[name])
@@ -179,8 +183,9 @@ class Admission:
     def _news(self, joined: Sequence[Run]) -> set[tuple[str, str]]:
         """The lanes and pools that have a new run, or a slot that their runs could not use."""
         news = {(run.lane, run.pool) for run in joined}
-        for name in {run.lane for run in self._freed}:
-            if (lane := self._lanes[name]).free <= 0 or lane.settings.share_cap:
+        for name, count in Counter(run.lane for run in self._freed).items():
+            # The lane was full if it has no more free slots than this transaction has freed.
+            if (lane := self._lanes[name]).free <= count or lane.settings.share_cap:
                 news.update((name, pool) for pool in lane.pools)
         return news
 

@@ -1,7 +1,7 @@
 """The sessions of one transaction: locked, loaded, changed by the rules, and written back."""
 
 import random
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from laneway.errors import LanewayError
@@ -12,6 +12,8 @@ from laneway_queue.rules import arrival, timers
 from laneway_queue.rules.model import Content, Message, Moment, Run
 from laneway_queue.rules.session import Changes, Session
 from laneway_queue.store import loading, saving
+
+_WORTH_A_STATEMENT = 8
 
 
 class Batch:
@@ -27,7 +29,7 @@ class Batch:
         self.claim = claim
         self.sessions: dict[str, Session] = {}
         self.wakes: dict[Session, datetime | None] = {}
-        """The sessions that were changed, and when each next needs a tick."""
+        """The sessions that have been saved, and when each next needs a tick."""
         self._running_before: list[tuple[Session, Run]] = []
         self._queued_before: list[tuple[Session, Run]] = []
         self._cache = cache
@@ -103,12 +105,27 @@ class Batch:
                 stored.append((session.key, message))
         return found | await loading.load_contents(self.sql, stored) if stored else found
 
+    async def save_early(self) -> list[Run]:
+        """Write the sessions that admission cannot change, if they are worth their own statement.
+
+        That way no lane is locked while they are written. Returns the runs whose slots this frees.
+        """
+        settled = [s for s in self.sessions.values() if not s.run or s.attempt]
+        if len(settled) < _WORTH_A_STATEMENT:
+            return []
+        await self._save(settled)
+        return [run for session, run in self._running_before if not session.run]
+
     async def save(self) -> None:
-        changed = (session for session in self.sessions.values() if session.changes)
-        self.wakes = {session: timers.next_wake(session, self.moment) for session in changed}
+        await self._save(self.sessions.values())
+
+    async def _save(self, sessions: Iterable[Session]) -> None:
+        changed = (session for session in sessions if session not in self.wakes and session.changes)
+        wakes = {session: timers.next_wake(session, self.moment) for session in changed}
         stamp = random.getrandbits(62) + 1
-        await saving.save(self.sql, self.wakes, stamp, self.moment.now)
-        self._stamps |= {session.key: stamp for session in self.wakes}
+        await saving.save(self.sql, wakes, stamp, self.moment.now)
+        self.wakes |= wakes
+        self._stamps |= {session.key: stamp for session in wakes}
 
     def return_to_cache(self) -> None:
         for session in self.wakes:

@@ -93,7 +93,7 @@ class Engine:
         admit = Admit.IF_NEEDED
         async with Supervisor() as transactions:
             while True:
-                woken = await self._listener.wait(timeout=3600)
+                woken = await self._listener.wait(timeout=None)
                 if topics.ADMISSION in woken and self._workers.have_room():
                     admit = Admit.ALWAYS
                 if session_topics := woken - {_WORK, topics.ADMISSION}:

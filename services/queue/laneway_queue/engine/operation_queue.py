@@ -19,6 +19,8 @@ _BATCH_BYTES = 16 * limits.MIB
 # would have to wait for a whole Submit of 1,000 messages.
 _TURN_OPERATIONS = _BATCH_OPERATIONS // 2
 _TURN_BYTES = _BATCH_BYTES // 2
+# A batch looks past at most so many blocked requests of one sender.
+_BLOCKED = 8
 
 
 @dataclass(slots=True)
@@ -75,25 +77,34 @@ class OperationQueue:
     def take(self, claim: Claim) -> list[Request]:
         """The requests of the next batch.
 
-        It stops at one whose session or stream another transaction has claimed. That request stays
-        first.
+        One whose session or stream another transaction has claimed keeps its place. Others go past
+        it, unless they need a session or a stream that it needs.
         """
         requests, count, size = [], 0, 0
+        blocked: dict[Hashable, tuple[_SenderQueue, list[Request]]] = {}
+        reserved: set[object] = set()
         while self._queues and count < _BATCH_OPERATIONS and size < _BATCH_BYTES:
             sender, queue = next(iter(self._queues.items()))
-            if not claim.extend(queue.requests[0].keys):
-                break
-            requests.append(request := queue.requests.popleft())
-            operations = request.messages or len(request.operations)
-            count += operations
-            size += request.size
-            self._count(queue, -request.messages, -request.size)
-            queue.turn_used += max(operations / _TURN_OPERATIONS, request.size / _TURN_BYTES)
-            if not queue.requests:
+            request = queue.requests.popleft()
+            if reserved.isdisjoint(request.keys) and claim.extend(request.keys):
+                requests.append(request)
+                operations = request.messages or len(request.operations)
+                count += operations
+                size += request.size
+                self._count(queue, -request.messages, -request.size)
+                queue.turn_used += max(operations / _TURN_OPERATIONS, request.size / _TURN_BYTES)
+            else:
+                reserved |= request.keys
+                blocked.setdefault(sender, (queue, []))[1].append(request)
+            if not queue.requests or (sender in blocked and len(blocked[sender][1]) >= _BLOCKED):
                 del self._queues[sender]
             elif queue.turn_used >= 1:
                 queue.turn_used = 0
                 self._queues.move_to_end(sender)
+        for sender, (queue, own) in reversed(blocked.items()):
+            queue.requests.extendleft(reversed(own))
+            self._queues[sender] = queue
+            self._queues.move_to_end(sender, last=False)
         return requests
 
     def _count(self, queue: _SenderQueue, messages: int, size: int) -> None:
