@@ -35,6 +35,13 @@ def submission(text, session="s", **fields):
     )
 
 
+async def flood(queue, name, count, **fields):
+    """Send NAME0, NAME1 and so on in one call, each to a session of that name."""
+    sent = (submission(f"{name}{n}", f"{name}{n}", **fields) for n in range(count))
+    for result in await queue.submit(*sent):
+        assert not result.HasField("error"), result.error
+
+
 def _engine_transactions():
     code = Engine._run_transaction.__code__
     return [t for t in asyncio.all_tasks() if getattr(t.get_coro(), "cr_code", None) is code]

@@ -159,7 +159,7 @@ async def _save_lanes(sql: Sql, edited: Mapping[str, tuple[LaneSettings, LaneSet
     for name, (before, after) in edited.items():
         await lanes.save(sql, name, after)
         if before.sender_rate != after.sender_rate:
-            await rates.outdate(sql, name)
+            await rates.follow_change(sql, name, after.sender_rate)
     await waitlist.follow_settings(sql, edited)
 
 

@@ -15,9 +15,12 @@ async def follow_rates(database: Database, engine: Engine) -> bool:
         outdated = await rates.outdated(sql, limits.BATCH)
         if not outdated:
             return await rates.delete_expired(sql, limits.BATCH)
-    operations = {run_id: Operation(key, partial(time_anew, run_id)) for key, run_id in outdated}
+    operations = {
+        run: Operation(run.session, partial(time_anew, run.run_id, run.joins_at))
+        for run in outdated
+    }
     await engine.enqueue(list(operations.values()))
-    done = [run_id for run_id, operation in operations.items() if operation.result is None]
+    done = [run for run, operation in operations.items() if operation.result is None]
     async with database.connection(indexes_only=True) as sql:
         await rates.delete_outdated(sql, done)
     return bool(done)

@@ -41,7 +41,7 @@ class AdmissionResult(NamedTuple):
     pools_to_revisit: frozenset[str] = frozenset()
     """Look again at once, if a worker of one of these has room by then."""
     contended: bool = False
-    """Look again shortly: a chosen run's session was busy elsewhere."""
+    """Look again shortly: another transaction had the session or the lane that was chosen."""
 
 
 class Admission:
@@ -56,8 +56,8 @@ class Admission:
         """Those of the freed runs that the counts of held slots include."""
         self._withdrawn = batch.withdrawn()
         self._lanes: dict[str, lanes.LaneState] = {}
-        self._wanted: list[Wanted] = []
-        self._cut_short = False
+        self._unfinished: set[str] = set()
+        """The pools that may have more to start than this transaction has read."""
         self._contended = False
 
     async def start_runs(self, *, in_any_case: bool) -> None:
@@ -68,7 +68,12 @@ class Admission:
             return
         saved = set(await batch.save_early())
         self._still_counted = [run for run in self._freed if run not in saved]
-        self._lanes = await waitlist.lock_lanes(batch.sql, own_lanes, scopes, batch.moment.now)
+        # A session that is passed over keeps its lane open, and must not hide the next lane.
+        self._lanes, crowded = await waitlist.lock_lanes(
+            batch.sql, own_lanes, scopes, batch.moment.now, spare=len(batch.claim.passed_over)
+        )
+        # If these start nothing, others took their runs or slots while we waited for the locks.
+        self._contended = bool(crowded)
         rates = {name: r for name, lane in self._lanes.items() if (r := lane.settings.sender_rate)}
         if rates:
             await pace(batch, rates)
@@ -77,7 +82,9 @@ class Admission:
 
         vacancies = await self._vacancies()
         front = await self._read_front(scopes, vacancies)
-        pairs, self._cut_short = admit(self._candidates(front), vacancies, self._links)
+        pairs, has_more = admit(self._candidates(front), vacancies, self._links)
+        self._unfinished = {scope.pool for scope in scopes} if has_more else set(crowded)
+        self._contended &= not pairs
         if (only := batch.claim.only) is not None:
             pairs = [pair for pair in pairs if pair[0].run_id in only]
         batch.claim.picked = {run.session: run.run_id for run, _ in pairs}
@@ -103,14 +110,7 @@ class Admission:
         news = self._news(joined).intersection(still_open)
         begun = {run.lane for run in started}
         revisit = {pool for lane, pool in still_open if lane in begun or (lane, pool) in news}
-        # A lane that was listed as open, and is not, may have hidden the next one.
-        revisit.update(
-            wanted.pool
-            for wanted in self._wanted
-            if self._cut_short
-            or not (wanted.lane in begun or (wanted.lane, wanted.pool) in still_open)
-        )
-        return AdmissionResult(bool(news), frozenset(revisit), self._contended)
+        return AdmissionResult(bool(news), frozenset(revisit | self._unfinished), self._contended)
 
     async def _vacancies(self) -> dict[str, Vacancy]:
         capped = [name for name, lane in self._lanes.items() if lane.settings.share_cap]
@@ -124,19 +124,20 @@ class Admission:
         }
 
     async def _read_front(self, scopes: Sequence[Scope], vacancies: dict[str, Vacancy]) -> Front:
-        batch = self._batch
+        batch, wanted = self._batch, []
         for name, vacancy in vacancies.items():
             if vacancy.slots > 0 and (pools := self._lanes[name].pools):
                 capped = [share for share in vacancy.active if not vacancy.has_room_for(share)]
-                self._wanted += [
+                wanted += [
                     Wanted(pool, prefix, project, min(most, vacancy.slots), name, capped)
                     for pool, prefix, project, most in scopes
                     if pool in pools
                 ]
         left_out = [*self._withdrawn.values(), *batch.claim.passed_over]
-        front = await waitlist.front(batch.sql, self._wanted, batch.moment.now, left_out)
+        front = await waitlist.front(batch.sql, wanted, batch.moment.now, left_out)
         for name, places in front.places.items():
             vacancies[name].places = places
+            vacancies[name].read_up_to = front.read_up_to.get(name, {})
         return front
 
     def _candidates(self, front: Front) -> list[WaitingRun]:

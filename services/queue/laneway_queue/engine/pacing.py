@@ -35,5 +35,5 @@ async def pace(batch: Batch, rate_of: Mapping[str, Rate]) -> None:
     for session, run in untimed:
         own = expiries[senders[run]]
         run.queued_at = rates.reserve(own, rate_of[run.lane], now)
-        paced.append(store.PacedRun(run.id, session.key, *senders[run], own[-1]))
+        paced.append(store.PacedRun(run.id, session.key, *senders[run], run.queued_at, own[-1]))
     await store.add(batch.sql, paced)

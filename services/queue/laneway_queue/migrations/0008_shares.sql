@@ -50,8 +50,9 @@ CREATE TABLE queue.paced_runs (
     lane       text COLLATE "C" NOT NULL,
     -- A digest of the share and the sender.
     sender     bytea NOT NULL,
+    joins_at   timestamptz NOT NULL,
     expires_at timestamptz NOT NULL,
-    -- The lane's rate has changed since, so the run is to be timed anew.
+    -- The lane's rate has changed before the run could join, so it is to be timed anew.
     outdated   boolean NOT NULL DEFAULT false
 );
 CREATE INDEX paced_runs_by_sender ON queue.paced_runs (lane, sender, expires_at) WHERE NOT outdated;

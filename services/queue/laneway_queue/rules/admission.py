@@ -5,6 +5,9 @@ oldest first. Whoever has just had a turn goes to the back, and so does a newcom
 the one with the oldest run goes first.
 
 A run that cannot start is passed over. It holds no slot, uses no turn and blocks nobody.
+
+Only the front of a lane is known here. When a turn may belong to a run that was not read, the lane
+starts no more, and the caller reads on.
 """
 
 from collections import Counter, defaultdict, deque
@@ -47,6 +50,8 @@ class Vacancy:
     """By share. It is known only if there is a cap."""
     places: dict[str | tuple[str, str], Place] = field(default_factory=dict)
     """By share, and by share and subshare. One that has none is placed by its oldest run."""
+    read_up_to: dict[tuple[str, str], WaitingRun] = field(default_factory=dict)
+    """By share and subshare, the run behind which more may wait than was read."""
 
     def has_room_for(self, share: str) -> bool:
         return self.slots > 0 and (self.share_cap is None or self.active[share] < self.share_cap)
@@ -72,7 +77,7 @@ Worker = TypeVar("Worker", bound=WorkerCapacity)
 def admit(
     waiting: Iterable[WaitingRun], vacancies: Mapping[str, Vacancy], workers: Sequence[Worker]
 ) -> tuple[list[tuple[WaitingRun, Worker]], bool]:
-    """Pair runs with the least busy workers, in turn. Also says if a bound cut this short.
+    """Pair runs with the least busy workers, in turn. Also says if more might start.
 
     The slots that the runs take are taken from `vacancies`.
     """
@@ -93,17 +98,25 @@ def admit(
     turns = {lane: _in_turn(runs, vacancies[lane], worker_for) for lane, runs in by_lane.items()}
 
     pairs: dict[str, tuple[WaitingRun, Worker]] = {}
-    size = 0
+    size, has_more = 0, False
     for oldest in by_age:
         while oldest.run_id not in pairs and worker_for(oldest):
-            run, worker = next(turns[oldest.lane])
+            if not (turn := next(turns[oldest.lane], None)):
+                has_more = True
+                break
+            run, worker = turn
             pairs[run.run_id] = run, worker
             room[worker] -= 1
             vacancies[run.lane].take(run.share)
             size += run.size
             if len(pairs) >= limits.BATCH or size >= _INPUT_BYTES_PER_PASS:
                 return list(pairs.values()), True
-    return list(pairs.values()), False
+    return list(pairs.values()), has_more
+
+
+class _Subshare(NamedTuple):
+    key: tuple[str, str]
+    waiting: deque[WaitingRun]
 
 
 def _in_turn(
@@ -113,11 +126,15 @@ def _in_turn(
     shares = _line_up(runs, vacancy.places)
     while shares:
         subshares = shares[0]
-        if not subshares:
+        if not subshares or not vacancy.has_room_for(subshares[0].key[0]):
             shares.popleft()
-        elif not subshares[0]:
+            continue
+        key, waiting = subshares[0]
+        if (last := vacancy.read_up_to.get(key)) and not (waiting and waiting[0] <= last):
+            return
+        if not waiting:
             subshares.popleft()
-        elif worker := worker_for(run := subshares[0].popleft()):
+        elif worker := worker_for(run := waiting.popleft()):
             subshares.rotate(-1)
             shares.rotate(-1)
             yield run, worker
@@ -125,13 +142,13 @@ def _in_turn(
 
 def _line_up(
     runs: Sequence[WaitingRun], places: Mapping[str | tuple[str, str], Place]
-) -> deque[deque[deque[WaitingRun]]]:
+) -> deque[deque[_Subshare]]:
     """The shares in the order of their places, each with its subshares and their runs."""
     subshares: defaultdict[tuple[str, str], deque[WaitingRun]] = defaultdict(deque)
     for run in runs:
         subshares[run.share, run.subshare].append(run)
-    shares: defaultdict[str, deque[deque[WaitingRun]]] = defaultdict(deque)
+    shares: defaultdict[str, deque[_Subshare]] = defaultdict(deque)
     for key in sorted(subshares, key=lambda key: places.get(key) or subshares[key][0][:2]):
-        shares[key[0]].append(subshares[key])
-    order = sorted(shares, key=lambda share: places.get(share) or shares[share][0][0][:2])
+        shares[key[0]].append(_Subshare(key, subshares[key]))
+    order = sorted(shares, key=lambda share: places.get(share) or shares[share][0].waiting[0][:2])
     return deque(shares[share] for share in order)

@@ -39,13 +39,13 @@ def reserve(expiries: list[datetime], rate: Rate, now: datetime) -> datetime:
     return joins_at
 
 
-def is_held_back(run: Run, now: datetime) -> bool:
-    return not run.attempts and run.queued_at > now
+def time_anew(run_id: str, joins_at: datetime, session: Session, moment: Moment) -> None:
+    """Take back the time that a run was given under a rate which has changed since.
 
-
-def time_anew(run_id: str, session: Session, moment: Moment) -> None:
-    """Take back the time that a run was given under a rate which has changed since."""
-    if (run := session.run) and run.id == run_id and is_held_back(run, moment.now):
+    If it has another time by now, another replica has done this already.
+    """
+    run = session.run
+    if run and run.id == run_id and run.queued_at == joins_at > moment.now:
         run.queued_at = moment.now
         session.changes.runs[run] = None
         session.changes.rate_changed = True

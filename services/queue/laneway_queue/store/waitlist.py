@@ -13,7 +13,6 @@ Invariants, at every commit:
 No limit rests on the tree. Were it wrong, a run would only start late: see `duties/waitlist`.
 """
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -49,34 +48,34 @@ _IN_SHARE = """
 _IN_SUBSHARE = _IN_SHARE + " AND r.subshare = {0}.subshare"
 
 # Finds for each scope $2 its first open lanes, locks those and the lanes $1, and returns the states
-# of all. A lane with a share cap can be open and yet start nothing, so it counts toward no bound.
+# of all, each with the pools that may have more open lanes. A lane with a share cap can be open and
+# yet start nothing, so for each of those one more is taken, and then $4 more.
 _LOCK_LANES = f"""
-    WITH wanted (lane) AS (
-        SELECT unnest($1::text[])
-        UNION
-        SELECT lane FROM ({_SCOPE.select("$2")}) given, LATERAL (
+    WITH first_open AS MATERIALIZED (
+        SELECT pool, most + spare AS asked, ARRAY(
             SELECT lane FROM queue.waitlist w
             WHERE level = 'lane' AND w.pool = given.pool AND since IS NOT NULL AND (
                 given.prefix = '' AND given.project = ''
                 OR (SELECT true FROM {_IN_LANE.format("w")} AND {_IN_SCOPE}
                     AND queued_at <= $3 LIMIT 1)
             )
-            ORDER BY since, run_id
-            LIMIT given.most + (SELECT count(*) FROM queue.lanes WHERE share_cap IS NOT NULL)
-        ) open
+            ORDER BY since, run_id LIMIT most + spare
+        ) AS lanes
+        FROM ({_SCOPE.select("$2")}) given,
+             (SELECT count(*) + $4 AS spare FROM queue.lanes WHERE share_cap IS NOT NULL) capped
+    ), wanted (lane) AS (
+        SELECT unnest($1::text[]) UNION SELECT unnest(lanes) FROM first_open
     ), locks AS ({lanes.LOCK_EACH})
-    SELECT * FROM queue.lane_states(
-        ARRAY(SELECT lane FROM wanted WHERE (SELECT count(*) FROM locks) >= 0)
-    )
+    SELECT *, ARRAY(SELECT pool FROM first_open WHERE cardinality(lanes) = asked) AS crowded
+    FROM queue.lane_states(ARRAY(SELECT lane FROM wanted WHERE (SELECT count(*) FROM locks) >= 0))
 """
 _STARTABLE = f"r.queued_at <= $2 AND r.session <> ALL($3) AND {_IN_SCOPE}"
 # For each `Wanted`, the runs that have the next turns, leaving out the sessions $3. The `most` are
 # divided evenly among the first shares, and a share's among its first subshares. Each run comes
-# with the places of its share and subshare, how many of that subshare were asked for, and whether
+# with the places of its share and subshare, whether it is the last that was asked for, and whether
 # there may be more shares or subshares. It locks nothing, so the engine checks each run again.
 _FRONT = f"""
-    SELECT r.*, s.since, s.run_id, b.since, b.run_id, b.each,
-           s.found = given.most OR b.found = s.each
+    SELECT s.since, s.run_id, b.since, b.run_id, s.found = given.most OR b.found = s.each, r.*
     FROM ({_WANTED.select("$1")}) given, LATERAL (
         SELECT *, count(*) OVER () AS found, (given.most - 1) / count(*) OVER () + 1 AS each FROM (
             SELECT * FROM queue.waitlist w
@@ -93,9 +92,11 @@ _FRONT = f"""
             ORDER BY since, run_id LIMIT s.each
         ) subshares
     ) b, LATERAL (
-        SELECT queued_at, id, session, lane, pool, size, task->>0, share, subshare
-        FROM {_IN_SUBSHARE.format("b")} AND {_STARTABLE}
-        ORDER BY queued_at, id LIMIT b.each
+        SELECT row_number() OVER (ORDER BY queued_at, id) = b.each AS is_last, * FROM (
+            SELECT queued_at, id, session, lane, pool, size, task->>0, share, subshare
+            FROM {_IN_SUBSHARE.format("b")} AND {_STARTABLE}
+            ORDER BY queued_at, id LIMIT b.each
+        ) runs
     ) r
 """
 # Brings the given nodes in line with the runs as they are stored now, and returns the open lanes
@@ -192,8 +193,10 @@ class Front(NamedTuple):
     """By id."""
     places: dict[str, dict[str | tuple[str, str], Place]]
     """By lane, as in a `Vacancy`."""
+    read_up_to: dict[str, dict[tuple[str, str], WaitingRun]]
+    """By lane, as in a `Vacancy`."""
     partial: set[str]
-    """The lanes in which more may wait than was read."""
+    """The lanes in which more shares or subshares may wait than were read."""
 
 
 class Node(NamedTuple):
@@ -225,30 +228,33 @@ class Inspected(NamedTuple):
 
 
 async def lock_lanes(
-    sql: Sql, names: Collection[str], scopes: Sequence[Scope], now: datetime
-) -> dict[str, lanes.LaneState]:
-    """Lock these lanes, and the first of those in which the scopes may start a run."""
-    return lanes.states_in(await sql.fetch(_LOCK_LANES, list(names), to_json(scopes), now))
+    sql: Sql, names: Collection[str], scopes: Sequence[Scope], now: datetime, spare: int
+) -> tuple[dict[str, lanes.LaneState], list[str]]:
+    """Lock these lanes, and the first of those in which the scopes may start a run.
+
+    `spare` more are taken than a scope could use. Also returns the pools that may have still more.
+    """
+    rows = await sql.fetch(_LOCK_LANES, list(names), to_json(scopes), now, spare)
+    return lanes.states_in(rows), rows[0]["crowded"] if rows else []
 
 
 async def front(
     sql: Sql, wanted: Sequence[Wanted], now: datetime, except_sessions: Collection[str]
 ) -> Front:
-    found = Front({}, {}, set())
+    found = Front({}, {}, {}, set())
     rows = await sql.fetch(_FRONT, to_json(wanted), now, list(except_sessions)) if wanted else ()
-    read: Counter[tuple[str, ...]] = Counter()
-    for *values, share_since, share_run, since, first_run, asked, has_more in rows:
+    for share_since, share_run, since, first_run, has_more, is_last, *values in rows:
         run = WaitingRun(*values)
+        subshare = run.share, run.subshare
         found.runs[run.run_id] = run
         places = found.places.setdefault(run.lane, {})
         # Each pool has nodes of its own, and the earliest stands for them all.
-        for key, place in (
-            (run.share, (share_since, share_run)),
-            ((run.share, run.subshare), (since, first_run)),
-        ):
+        for key, place in ((run.share, (share_since, share_run)), (subshare, (since, first_run))):
             places[key] = min(place, places.get(key, place))
-        read[subshare := (run.lane, run.pool, run.share, run.subshare)] += 1
-        if has_more or read[subshare] >= asked:
+        if is_last:
+            read_up_to = found.read_up_to.setdefault(run.lane, {})
+            read_up_to[subshare] = min(run, read_up_to.get(subshare, run))
+        if has_more:
             found.partial.add(run.lane)
     return found
 

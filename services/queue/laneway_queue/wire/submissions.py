@@ -125,7 +125,11 @@ def _read_share(subshare: str, route: Route, caller: Caller, parent: Lineage | N
     # Anyone can write a route, so only a service's word counts for its connector.
     if route.binding and caller.role is Role.SERVICE:
         return Share(f"connector:{route.binding}", subshare)
-    return Share(caller.principal, subshare)
+    name = caller.principal
+    # A principal has no limit on its length, and a row of an index has.
+    if len(name.encode()) > limits.LABEL_BYTES:
+        name = f"{limits.clip(name, limits.NAME_BYTES)}#{_digest(name).hex()}"
+    return Share(name, subshare)
 
 
 def _read_content(given: messages_pb2.Submission) -> tuple[Content, int]:
