@@ -142,6 +142,43 @@ async def test_a_lower_limit_can_close_a_cycle(queue, worker):
     await refusal_of(queue, "child")
 
 
+async def test_a_child_whose_ancestors_hold_all_of_its_shares_slots_is_refused_at_once(
+    queue, worker, active
+):
+    await queue.call("UpdateLane", name="main", share_cap=2)
+    await ask(worker, child(active, "child", lane="main"))
+    (result,) = await worker.queue.submit(child(await worker.take(), "grandchild", lane="main"))
+    assert name_of(result.error, "reason") == "child_cannot_start"
+    assert "raise the lane's share cap" in result.error.message
+
+
+async def test_of_parents_that_reach_their_cap_in_two_lanes_and_ask_across_one_is_refused(
+    sql, queue, worker
+):
+    for lane in ("left", "right"):
+        await queue.call("UpdateLane", name=lane, concurrency=4, share_cap=1)
+    a, b = [await start(queue, worker, lane, lane=lane) for lane in ("left", "right")]
+    await ask(worker, child(a, "of-a", lane="right"))
+    await ask(worker, child(b, "of-b", lane="left"))
+    assert "that its share may have in lane 'left'" in await refusal_of(queue, "of-b")
+    await worker.complete(b)
+    assert (await worker.answer(1), await refused(sql)) == (["of-a"], ["of-b"])
+
+
+async def test_a_new_cap_closes_a_cycle_only_in_the_share_that_has_reached_it(
+    sql, queue, worker, looks
+):
+    await queue.configure(lanes={"main": 9})
+    ann, bob = queue.seen_by("client", "ann"), queue.seen_by("client", "bob")
+    parents = [await start(*each) for each in ((ann, worker, "a1"), (ann, worker, "a2"))]
+    parents.append(await start(bob, worker, "b"))
+    await ask(worker, *(child(p, f"of-{p.prompt}", lane="main", agent="absent") for p in parents))
+    await queue.call("UpdateLane", name="main", share_cap=2)
+    await refusal_of(queue, "of-a2")
+    await looks()
+    assert await refused(sql) == ["of-a2"]
+
+
 async def test_a_second_attempt_waits_for_a_child_only_once_it_asks_again(
     sql, queue, worker, looks
 ):

@@ -6,29 +6,37 @@ from itertools import combinations
 import pytest
 
 from laneway_queue.rules import wait_graph
-from laneway_queue.rules.deadlocks import Child, Place, QueuedRun, Waits, in_cycles, refusals
+from laneway_queue.rules.deadlocks import Child, Place, QueuedRun, Slot, Waits, in_cycles, refusals
+from laneway_queue.rules.lanes import LaneSettings
 from tests.support.seeds import each_seed
 
 LANES = ("a", "b", "c")
+MAIN = Slot("main")
 
 
 def random_waits(rng):
-    waits = Waits(concurrency={lane: rng.choice((1, 1, 2, 3)) for lane in LANES})
-    running = {f"r{n}": rng.choice(LANES) for n in range(rng.randint(1, 6))}
-    queued = {f"q{n}": rng.choice(LANES) for n in range(rng.randint(0, 2))}
+    def slot_in(*lanes):
+        return Slot(rng.choice(lanes), rng.choice(("ann", "ann", "bob")))
+
+    waits = Waits()
+    for lane in LANES:
+        cap = rng.choice((None, None, 1, 2))
+        waits.lanes[lane] = LaneSettings(rng.choice((1, 1, 2, 3)), share_cap=cap)
+    running = {f"r{n}": slot_in(*LANES) for n in range(rng.randint(1, 6))}
+    queued = {f"q{n}": slot_in(*LANES) for n in range(rng.randint(0, 2))}
     for number in range(rng.randint(1, 8)):
         session = rng.choice([*running, *queued, *queued, "idle", "idle"])
-        place, lane = Place.BEHIND, rng.choice((*LANES, "spare", None))
+        place, slot = Place.BEHIND, slot_in(*LANES, "spare") if rng.random() < 0.8 else None
         if session in queued and rng.random() < 0.6:
-            place, lane = Place.QUEUED, queued[session]
+            place, slot = Place.QUEUED, queued[session]
         elif session in running and rng.random() < 0.15:
-            place, lane = Place.RUNNING, None
+            place, slot = Place.RUNNING, None
         waiters = rng.sample(list(running), min(len(running), rng.choice((1, 1, 1, 2))))
-        waits.children[Child(session, f"m{number}", place, lane)] = waiters
+        waits.children[Child(session, f"m{number}", place, slot)] = waiters
         waits.holding |= {waiter: running[waiter] for waiter in waiters}
-    for session, lane in queued.items():
+    for session, slot in queued.items():
         own = sum(c.session == session and c.place is Place.QUEUED for c in waits.children)
-        waits.queued[session] = QueuedRun(lane, max(1, own + (rng.random() < 0.3)))
+        waits.queued[session] = QueuedRun(slot, max(1, own + (rng.random() < 0.3)))
     return waits
 
 
@@ -40,20 +48,24 @@ def never_finishing(waits, refused):
     for session, run in waits.queued.items():
         gone = [c for c in waits.children if c.id in refused and c.place is Place.QUEUED]
         if sum(child.session == session for child in gone) < run.messages:
-            queued[session] = run.lane
+            queued[session] = run.slot
 
-    def has_room(lane):
-        return list(running.values()).count(lane) < waits.concurrency.get(lane, 1)
+    def has_room(slot):
+        if slot is None:
+            return True
+        concurrency, _, cap, _ = waits.lanes.get(slot.lane, LaneSettings())
+        held = [each for each in running.values() if each.lane == slot.lane]
+        return len(held) < concurrency and (not cap or held.count(slot) < cap)
 
     def can_end(child):
         free = child.session not in running and child.session not in queued
-        return free and (child.place is not Place.BEHIND or has_room(child.lane))
+        return free and (child.place is not Place.BEHIND or has_room(child.slot))
 
     while True:
         before = len(running), len(queued), len(left)
         awaiting = {waiter for child in left for waiter in waits.children[child]}
-        running = {session: lane for session, lane in running.items() if session in awaiting}
-        queued = {session: lane for session, lane in queued.items() if not has_room(lane)}
+        running = {session: slot for session, slot in running.items() if session in awaiting}
+        queued = {session: slot for session, slot in queued.items() if not has_room(slot)}
         left = [child for child in left if not can_end(child)]
         if before == (len(running), len(queued), len(left)):
             return {child.id for child in left}
@@ -96,13 +108,13 @@ def test_a_search_that_is_cut_short_still_refuses_none_needlessly(seed, monkeypa
 
 
 def parents_in_one_lane(*children_of_each):
-    waits = Waits(concurrency={"main": len(children_of_each)})
+    waits = Waits(lanes={"main": LaneSettings(len(children_of_each))})
     for parent, count in enumerate(children_of_each):
-        waits.holding[f"p{parent}"] = "main"
+        waits.holding[f"p{parent}"] = MAIN
         for n in range(count):
-            child = Child(f"{parent}.{n}", f"{parent}.{n}", Place.QUEUED, "main")
+            child = Child(f"{parent}.{n}", f"{parent}.{n}", Place.QUEUED, MAIN)
             waits.children[child] = [f"p{parent}"]
-            waits.queued[child.session] = QueuedRun("main", 1)
+            waits.queued[child.session] = QueuedRun(MAIN, 1)
     return waits
 
 
@@ -117,7 +129,7 @@ def test_one_parent_of_a_full_lane_loses_its_children(children, expected):
 
 def test_a_run_that_only_waits_behind_a_cycle_is_not_part_of_it():
     waits = parents_in_one_lane(1, 1)
-    waits.children[Child("idle", "late", Place.BEHIND, "main")] = ["bystander"]
-    waits.holding["bystander"], waits.concurrency["other"] = "other", 1
+    waits.children[Child("idle", "late", Place.BEHIND, MAIN)] = ["bystander"]
+    waits.holding["bystander"], waits.lanes["other"] = Slot("other"), LaneSettings()
     assert in_cycles(waits) == ["p0", "p1"]
     assert [refusal.id for refusal in refusals(waits)] == ["1.0"]

@@ -123,8 +123,8 @@ class Submitting:
             earlier = await ownership.limits_of_run(sql, home, parent.run_id)
             await inherit_limits(sql, given.session, child, caller, earlier)
             if child.awaited:
-                concurrency = (await lanes.state(sql, child.lane)).settings.concurrency
-                check_awaited_child(given.session, child.lane, concurrency, parent.waiting)
+                settings = (await lanes.state(sql, child.lane)).settings
+                check_awaited_child(given.session, child.lane, settings, parent.waiting)
         return child
 
     async def _record_wait(self, token: str, child: Ref, *, waiting: bool) -> None:

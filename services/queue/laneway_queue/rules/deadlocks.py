@@ -3,7 +3,8 @@
 - A running run ends only after all the children that it waits for.
 - A session is free when its one run has ended.
 - A lane has room when fewer runs than its concurrency stay in it, whichever those are.
-- A child needs its session, and then a slot in its lane.
+- Under a share cap, a share has room in a lane when fewer of its runs than the cap stay there.
+- A child needs its session, and then room in its lane and for its share.
 
 Everything else is taken to end by itself: a run that waits for no child, a pause, the lack of a
 worker. So a child that could still start is never in a cycle. A message further back in a backlog
@@ -17,7 +18,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from laneway_queue.rules import wait_graph
-from laneway_queue.rules.lanes import every_slot_waits
+from laneway_queue.rules.lanes import LaneSettings, every_slot_waits, whole_share_waits
 from laneway_queue.rules.wait_graph import Node
 
 _SESSION_WAITS = (
@@ -34,18 +35,25 @@ class Place(Enum):
     RUNNING = auto()
 
 
+class Slot(NamedTuple):
+    """What a run holds or needs. It counts against its lane's concurrency and its share's cap."""
+
+    lane: str
+    share: str = ""
+
+
 class Child(NamedTuple):
     """An unfinished message that a running run waits for."""
 
     session: str
     id: str
     place: Place
-    lane: str | None
-    """None if it needs no slot, or may yet be merged into a run of another lane."""
+    slot: Slot | None
+    """None if it needs none, or may yet be merged into a run of another lane."""
 
 
 class QueuedRun(NamedTuple):
-    lane: str
+    slot: Slot
     messages: int
 
 
@@ -55,12 +63,12 @@ class Waits:
 
     children: dict[Child, list[str]] = field(default_factory=dict)
     """Oldest first, with the runs that wait for each."""
-    holding: dict[str, str] = field(default_factory=dict)
-    """The lane in which each of those runs holds a slot."""
+    holding: dict[str, Slot] = field(default_factory=dict)
+    """The slot of each of those runs."""
     queued: dict[str, QueuedRun] = field(default_factory=dict)
     """In the children's sessions."""
-    concurrency: dict[str, int] = field(default_factory=dict)
-    """Of the lanes in `holding`."""
+    lanes: dict[str, LaneSettings] = field(default_factory=dict)
+    """Those in `holding`."""
 
 
 class Refusal(NamedTuple):
@@ -81,7 +89,13 @@ class _Lane:
     name: str
 
 
-_Key = Child | _Run | _Lane
+@dataclass(frozen=True, slots=True)
+class _Share:
+    lane: str
+    name: str
+
+
+_Key = Child | _Run | _Lane | _Share
 
 
 def in_cycles(waits: Waits) -> list[str]:
@@ -104,7 +118,7 @@ def _graph(waits: Waits) -> dict[_Key, Node[_Key]]:
     awaited: defaultdict[str, list[_Key]] = defaultdict(list)
     in_queued_run: defaultdict[str, list[_Key]] = defaultdict(list)
     for child, waiters in waits.children.items():
-        needs: list[_Key] = [_Lane(child.lane)] if child.lane else []
+        needs: list[_Key] = list(_room_for(child.slot)) if child.slot else []
         if child.place is Place.QUEUED:
             in_queued_run[child.session].append(child)
         else:
@@ -116,14 +130,26 @@ def _graph(waits: Waits) -> dict[_Key, Node[_Key]]:
         # If a queued run has only awaited children, refusing those frees its session too. Any other
         # queued run frees it only after it has had a slot.
         own = in_queued_run[session]
-        graph[_Run(session)] = Node(tuple(own) if len(own) == run.messages else (_Lane(run.lane),))
-    holders: defaultdict[str, list[_Key]] = defaultdict(list)
-    for session, lane in waits.holding.items():
+        graph[_Run(session)] = Node(tuple(own) if len(own) == run.messages else _room_for(run.slot))
+    for session in waits.holding:
         graph[_Run(session)] = Node(tuple(awaited[session]))
+    return graph | _limits(waits)
+
+
+def _room_for(slot: Slot) -> tuple[_Lane, _Share]:
+    return _Lane(slot.lane), _Share(*slot)
+
+
+def _limits(waits: Waits) -> dict[_Key, Node[_Key]]:
+    """The lanes and the capped shares. Each has room once all but a few of its runs have ended."""
+    holders: defaultdict[_Key, list[_Key]] = defaultdict(list)
+    most: dict[_Key, int | None] = {}
+    for session, slot in waits.holding.items():
+        (lane, share), settings = _room_for(slot), waits.lanes[slot.lane]
+        most[lane], most[share] = settings.concurrency, settings.share_cap
         holders[lane].append(_Run(session))
-    for lane, runs in holders.items():
-        graph[_Lane(lane)] = Node(tuple(runs), waits.concurrency[lane] - 1)
-    return graph
+        holders[share].append(_Run(session))
+    return {key: Node(tuple(holders[key]), limit - 1) for key, limit in most.items() if limit}
 
 
 def _choose(knot: Mapping[_Key, Node[_Key]]) -> Iterable[Child]:
@@ -143,6 +169,8 @@ def _refusal(child: Child, node: Node[_Key]) -> Refusal:
     """Its text names nothing of the other runs, which may be another tenant's."""
     if child.place is Place.RUNNING:
         return Refusal(child.session, child.id, _WAITS_FOR_ITSELF, started=True)
-    if child.lane and _Lane(child.lane) in node.needs:
-        return Refusal(child.session, child.id, every_slot_waits(child.lane))
+    if child.slot and _Lane(child.slot.lane) in node.needs:
+        return Refusal(child.session, child.id, every_slot_waits(child.slot.lane))
+    if child.slot and _Share(*child.slot) in node.needs:
+        return Refusal(child.session, child.id, whole_share_waits(child.slot.lane))
     return Refusal(child.session, child.id, _SESSION_WAITS)

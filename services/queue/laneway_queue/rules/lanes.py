@@ -40,16 +40,23 @@ def sized_together(lane: str) -> tuple[str, ...]:
 class Ancestor(NamedTuple):
     session: str
     lane: str
+    share: str
 
 
 def check_awaited_child(
-    session: str, lane: str, concurrency: int, waiting: Sequence[Ancestor]
+    session: str, lane: str, settings: LaneSettings, waiting: Sequence[Ancestor]
 ) -> None:
-    """Refuse a child that needs a slot which the runs `waiting` for it will never give up."""
+    """Refuse a child that needs a slot which the runs `waiting` for it will never give up.
+
+    The first of those is its parent, whose share it is in.
+    """
+    holders = [ancestor.share for ancestor in waiting if ancestor.lane == lane]
     if any(ancestor.session == session for ancestor in waiting):
         problem = "its session is held by a run that waits for it: give it a session of its own"
-    elif sum(ancestor.lane == lane for ancestor in waiting) >= concurrency:
+    elif len(holders) >= settings.concurrency:
         problem = every_slot_waits(lane)
+    elif settings.share_cap and holders.count(waiting[0].share) >= settings.share_cap:
+        problem = whole_share_waits(lane)
     else:
         return
     raise FailedPrecondition(f"this child could never start: {problem}", "CHILD_CANNOT_START")
@@ -59,4 +66,11 @@ def every_slot_waits(lane: str) -> str:
     return (
         f"every slot of lane {lane!r} is held by a run that waits for a child that cannot start: "
         "raise its concurrency, or use another lane"
+    )
+
+
+def whole_share_waits(lane: str) -> str:
+    return (
+        f"every slot that its share may have in lane {lane!r} is held by a run that waits for a "
+        "child that cannot start: raise the lane's share cap, or use another lane"
     )

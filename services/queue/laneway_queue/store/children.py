@@ -90,7 +90,7 @@ async def lineage(sql: Sql, token: str) -> Lineage | None:
     rows = await sql.fetch(_LINEAGE, session_of(token), token)
     if not rows:
         return None
-    chain = [Ancestor(row["session"], row["lane"]) for row in rows]
+    chain = [Ancestor(row["session"], row["lane"], row["share"]) for row in rows]
     parent = rows[0]
     owner, share = owner_of(parent), share_of(parent)
     return Lineage(parent["id"], parent["pool"], parent["project"], owner, share, chain)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from laneway_kit.database import Sql
 from laneway_queue.rules.attempts import session_of
-from laneway_queue.rules.deadlocks import Child, Place, QueuedRun, Refusal, Waits
-from laneway_queue.rules.lanes import DEFAULT_CONCURRENCY
+from laneway_queue.rules.deadlocks import Child, Place, QueuedRun, Refusal, Slot, Waits
 from laneway_queue.rules.settings import InForce, Mode
 from laneway_queue.store.columns import from_json, to_json
 from laneway_queue.store.history import Ref
+from laneway_queue.store.lanes import settings_in
 
 MOST_WAITS = 50_000
 
@@ -27,15 +27,14 @@ WAITERS = """coalesce(
 # The oldest waits of running runs that have not been told to stop, each with the run that holds
 # the child's session. It reads only unfinished children, and locks nothing.
 _WAITS = f"""
-    SELECT m.session, m.id, m.lane, m.state, home.governing,
-           waiter.session AS waiter, waiter.lane AS held_lane,
-           (SELECT concurrency FROM queue.lanes WHERE name = waiter.lane),
-           run.state AS run_state, run.lane AS run_lane,
+    SELECT m.session, m.id, m.lane, m.share, m.state, home.governing,
+           waiter.session AS waiter, waiter.lane AS held_lane, waiter.share AS held_share, held.*,
+           run.state AS run_state, run.lane AS run_lane, run.share AS run_share,
            jsonb_array_length(run.message_ids) AS run_messages
     FROM (
-        SELECT session, id, lane, state, run_id, since::timestamptz
+        SELECT session, id, lane, share, state, run_id, since::timestamptz
         FROM (
-            SELECT session, id, lane, state, {WAITERS} AS waiters FROM queue.messages m
+            SELECT session, id, lane, share, state, {WAITERS} AS waiters FROM queue.messages m
             WHERE parent_run_id IS NOT NULL AND ended_at IS NULL
               AND (awaited OR waiters IS NOT NULL)
             ORDER BY accepted_at LIMIT $1
@@ -43,6 +42,7 @@ _WAITS = f"""
     ) m
     CROSS JOIN LATERAL (SELECT * FROM queue.runs WHERE id = m.run_id LIMIT 1) waiter
     CROSS JOIN LATERAL (SELECT * FROM queue.sessions WHERE key = m.session LIMIT 1) home
+    LEFT JOIN LATERAL (SELECT * FROM queue.lanes WHERE name = waiter.lane LIMIT 1) held ON true
     LEFT JOIN LATERAL (SELECT * FROM queue.runs WHERE id = home.run_id LIMIT 1) run ON true
     WHERE waiter.state = 'running' AND waiter.cause IS NULL AND waiter.started_at <= m.since
 """
@@ -68,19 +68,21 @@ async def read(sql: Sql) -> Waits:
     waits = Waits()
     for row in await sql.fetch(_WAITS, MOST_WAITS):
         session, waiter = row["session"], row["waiter"]
+        run_slot = Slot(row["run_lane"], row["run_share"])
         if row["state"] != "in_run":
             governing = from_json(row["governing"], InForce)
             may_merge = row["state"] != "backlog" or governing.mode is Mode.COLLECT
-            child = Child(session, row["id"], Place.BEHIND, None if may_merge else row["lane"])
+            slot = None if may_merge else Slot(row["lane"], row["share"])
+            child = Child(session, row["id"], Place.BEHIND, slot)
         elif row["run_state"] == "queued":
-            child = Child(session, row["id"], Place.QUEUED, row["run_lane"])
+            child = Child(session, row["id"], Place.QUEUED, run_slot)
         else:
             child = Child(session, row["id"], Place.RUNNING, None)
         waits.children.setdefault(child, []).append(waiter)
-        waits.holding[waiter] = row["held_lane"]
-        waits.concurrency[row["held_lane"]] = row["concurrency"] or DEFAULT_CONCURRENCY
+        waits.holding[waiter] = Slot(row["held_lane"], row["held_share"])
+        waits.lanes[row["held_lane"]] = settings_in(row)
         if row["run_state"] == "queued":
-            waits.queued[session] = QueuedRun(row["run_lane"], row["run_messages"])
+            waits.queued[session] = QueuedRun(run_slot, row["run_messages"])
     return waits
 
 
