@@ -80,7 +80,7 @@ async def _assemble(host: Host[QueueSettings]) -> AsyncIterator[None]:
             Duty(
                 "children", partial(cancel_orphans, database, engine), 5 * poll, (topics.CHILDREN,)
             ),
-            Duty("waitlist", WaitlistRepairer(database, engine, workers).repair, poll),
+            Duty("waitlist", WaitlistRepairer(database, wakeups, workers).repair, poll),
             Duty("rates", partial(follow_rates, database, engine), 10 * poll, (topics.RATES,)),
             Duty("deadlocks", partial(break_deadlocks, database, engine), 2 * poll),
             Duty("successes", partial(record_successes, database), 5 * poll),

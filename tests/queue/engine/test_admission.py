@@ -51,7 +51,7 @@ async def test_a_worker_that_loses_the_first_lane_to_another_agents_takes_the_ne
     sql = queue.deployment.sql
     # As `UpdateLane` does, but its wake-up is still on the way when the worker gets room.
     await sql.execute("UPDATE queue.lanes SET paused = false")
-    await waitlist.follow_settings(sql, ["first"])
+    await waitlist.refresh_lanes(sql, ["first"])
     await worker.complete(busy)
     assert (await worker.take()).prompt == "next"
 

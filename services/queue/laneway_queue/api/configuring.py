@@ -160,7 +160,7 @@ async def _save_lanes(sql: Sql, edited: Mapping[str, tuple[LaneSettings, LaneSet
         await lanes.save(sql, name, after)
         if before.sender_rate != after.sender_rate:
             await rates.follow_change(sql, name, after.sender_rate)
-    await waitlist.follow_settings(sql, edited)
+    await waitlist.refresh_lanes(sql, edited)
 
 
 def _merged(stored: pb.GetConfigResponse, request: pb.ApplyConfigRequest) -> pb.GetConfigResponse:

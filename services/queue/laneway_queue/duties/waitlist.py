@@ -1,43 +1,40 @@
-"""Puts back on the waitlist any waiting run that is missing from it.
+"""Puts on the waitlist any ready run that is missing from it, and takes off what has gone.
 
 A replica of version 0.1 keeps no waitlist, and it serves beside this one during an upgrade. A clock
 that is set back can also hide a run for a while.
 """
 
 from laneway_kit.database import Database
-from laneway_queue.engine.engine import Engine
-from laneway_queue.engine.operations import Operation
+from laneway_kit.wakeups import Wakeups
+from laneway_queue import topics
 from laneway_queue.engine.workers import Workers
-from laneway_queue.rules.timers import tick
-from laneway_queue.store import lanes, waitlist
+from laneway_queue.store import lanes, waitlist, waitlist_audit
 
-_SUBSHARES_PER_STEP = 50
+_PAGE = 50
 
 
 class WaitlistRepairer:
-    """Goes round all that waits, a few subshares at each step, while a worker here has room."""
+    """Goes round the waiting runs and the waitlist, a page of each at a step."""
 
-    def __init__(self, database: Database, engine: Engine, workers: Workers) -> None:
+    def __init__(self, database: Database, wakeups: Wakeups, workers: Workers) -> None:
         self._database = database
-        self._engine = engine
+        self._wakeups = wakeups
         self._workers = workers
-        self._after = waitlist.BEFORE_ALL
+        self._after_subshare = self._after_node = waitlist_audit.START
 
     async def repair(self) -> bool:
-        if not self._workers.have_room():
+        """Says if it found something to repair, in which case the next page may have more."""
+        # Busy workers count too: in a flood they never have room, and a hidden run would starve.
+        if not self._workers.links:
             return False
         async with self._database.connection(indexes_only=True) as sql:
-            found = await waitlist.inspect(sql, self._after, _SUBSHARES_PER_STEP)
-            closed = {each.subshare.lane for each in found if each.is_closed}
-            states = await lanes.states(sql, closed) if closed else {}
-        has_more = len(found) == _SUBSHARES_PER_STEP
-        self._after = found[-1].subshare if has_more else waitlist.BEFORE_ALL
-        # Any change to a session whose run is ready puts that run on the waitlist.
-        ticks = [
-            Operation(each.session, tick)
-            for each in found
-            if each.is_missing or (each.is_closed and states[each.subshare.lane].free > 0)
-        ]
-        if ticks:
-            await self._engine.enqueue(ticks)
-        return has_more and bool(ticks)
+            hidden = await waitlist_audit.find_hidden(sql, self._after_subshare, _PAGE)
+            empty = await waitlist_audit.find_empty(sql, self._after_node, _PAGE)
+        if wrong := hidden.wrong + empty.wrong:
+            names = {node.lane for node in wrong}
+            async with self._database.transaction(indexes_only=True) as sql:
+                await lanes.lock(sql, names)
+                await waitlist.refresh_lanes(sql, names, wrong)
+            self._wakeups.announce(topics.ADMISSION)
+        self._after_subshare, self._after_node = hidden.resume_after, empty.resume_after
+        return bool(wrong)

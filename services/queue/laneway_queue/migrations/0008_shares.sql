@@ -42,6 +42,10 @@ INSERT INTO queue.waitlist
 SELECT lane, level, pool, '', '', min(queued_at), min(id)
 FROM queue.runs, unnest(enum_range(NULL::queue.waitlist_level)) AS level
 WHERE state = 'queued' AND queued_at <= queue.now() GROUP BY lane, level, pool;
+UPDATE queue.waitlist SET since = NULL, run_id = ''
+WHERE level = 'lane' AND (SELECT count(*) FROM queue.sessions WHERE held_lane = lane) >= coalesce(
+    (SELECT CASE WHEN paused THEN 0 ELSE concurrency END FROM queue.lanes WHERE name = lane), 1
+);
 
 -- The runs that count toward their sender's rate, each until `expires_at`.
 CREATE TABLE queue.paced_runs (

@@ -99,6 +99,17 @@ _FRONT = f"""
         ) runs
     ) r
 """
+# A ready run under the node `given`, by the time in `clock`: the oldest, unless it is a share.
+FIRST_RUN = f"""
+    (SELECT queued_at, id FROM {_IN_LANE.format("given")} AND given.level = 'lane'
+     AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
+    UNION ALL
+    (SELECT queued_at, id FROM {_IN_SHARE.format("given")} AND given.level = 'share'
+     AND queued_at <= (SELECT now FROM clock) ORDER BY subshare, queued_at, id LIMIT 1)
+    UNION ALL
+    (SELECT queued_at, id FROM {_IN_SUBSHARE.format("given")} AND given.level = 'subshare'
+     AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
+"""
 # Brings the given nodes in line with the runs as they are stored now, and returns the open lanes
 # among them. The clock is read anew, since the lock's last holder may have read it after we did.
 # A lane's place is its oldest run's. Another node's is that of its first run, and then its last
@@ -106,16 +117,8 @@ _FRONT = f"""
 _REFRESH = f"""
     WITH clock AS MATERIALIZED (SELECT queue.now()),
     nodes AS MATERIALIZED (
-        SELECT given.*, first.* FROM clock, ({_NODE.select("$1")}) given LEFT JOIN LATERAL (
-            (SELECT queued_at, id FROM {_IN_LANE.format("given")} AND given.level = 'lane'
-             AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
-            UNION ALL
-            (SELECT queued_at, id FROM {_IN_SHARE.format("given")} AND given.level = 'share'
-             AND queued_at <= (SELECT now FROM clock) ORDER BY subshare, queued_at, id LIMIT 1)
-            UNION ALL
-            (SELECT queued_at, id FROM {_IN_SUBSHARE.format("given")} AND given.level = 'subshare'
-             AND queued_at <= (SELECT now FROM clock) ORDER BY queued_at, id LIMIT 1)
-        ) first ON true
+        SELECT given.*, first.*
+        FROM clock, ({_NODE.select("$1")}) given LEFT JOIN LATERAL ({FIRST_RUN}) first ON true
     ), emptied AS (
         DELETE FROM queue.waitlist WHERE ctid = ANY(ARRAY(
             SELECT (SELECT ctid FROM queue.waitlist w
@@ -135,34 +138,6 @@ _REFRESH = f"""
                    ELSE excluded.run_id = '' END
     )
     SELECT lane, pool FROM nodes WHERE level = 'lane' AND is_open AND id IS NOT NULL
-"""
-# The $5 subshares with queued runs that follow the given one, each as an `Inspected`. It hops from
-# one to the next in the index, and locks nothing.
-_INSPECT = """
-    WITH RECURSIVE hop (nth, pool, lane, share, subshare, session, queued_at) AS (
-        SELECT 0, $1::text COLLATE "C", $2::text COLLATE "C", $3::text COLLATE "C",
-               $4::text COLLATE "C", '' COLLATE "C", NULL::timestamptz
-        UNION ALL
-        SELECT nth + 1, following.* FROM hop, LATERAL (
-            SELECT pool, lane, share, subshare, session, queued_at FROM queue.runs r
-            WHERE state < 'running' AND (r.pool, r.lane, r.share, r.subshare)
-                                      > (hop.pool, hop.lane, hop.share, hop.subshare)
-            ORDER BY pool, lane, share, subshare, queued_at, id LIMIT 1
-        ) following WHERE nth < $5
-    )
-    SELECT pool, lane, share, subshare, session, is_ready AND nodes < 3, is_ready AND is_closed
-    FROM (SELECT *, queued_at <= (SELECT queue.now()) AS is_ready FROM hop WHERE nth > 0) h,
-    LATERAL (
-        SELECT count(*) AS nodes, coalesce(bool_or(since IS NULL), false) AS is_closed
-        FROM (VALUES ('lane', '', ''), ('share', h.share, ''), ('subshare', h.share, h.subshare))
-             AS path (level, share, subshare),
-        LATERAL (
-            SELECT since FROM queue.waitlist w
-            WHERE (w.lane, w.level, w.pool, w.share, w.subshare)
-                = (h.lane, path.level::queue.waitlist_level, h.pool, path.share, path.subshare)
-            LIMIT 1
-        ) node
-    ) found ORDER BY nth
 """
 
 
@@ -205,26 +180,6 @@ class Node(NamedTuple):
     pool: str
     share: str = ""
     subshare: str = ""
-
-
-class Subshare(NamedTuple):
-    pool: str
-    lane: str
-    share: str
-    name: str
-
-
-BEFORE_ALL = Subshare("", "", "", "")
-
-
-class Inspected(NamedTuple):
-    subshare: Subshare
-    session: str
-    """That of its oldest run."""
-    is_missing: bool
-    """That run is ready, and a node above it does not exist."""
-    is_closed: bool
-    """That run is ready, and its lane is closed."""
 
 
 async def lock_lanes(
@@ -273,13 +228,9 @@ async def refresh(
     return [(lane, pool) for lane, pool in await sql.fetch(_REFRESH, to_json(rows))]
 
 
-async def follow_settings(sql: Sql, names: Collection[str]) -> None:
-    """Open or close these lanes, after a change to their settings."""
+async def refresh_lanes(sql: Sql, names: Collection[str], nodes: Collection[Node] = ()) -> None:
+    """Open or close these lanes as they are stored now, and refresh these `nodes` of theirs."""
     states = await lanes.states(sql, names)
-    nodes = [Node(name, "lane", pool) for name, state in states.items() for pool in state.pools]
-    await refresh(sql, dict.fromkeys(nodes), [name for name in states if states[name].free > 0])
-
-
-async def inspect(sql: Sql, after: Subshare, limit: int) -> list[Inspected]:
-    rows = await sql.fetch(_INSPECT, *after, limit)
-    return [Inspected(Subshare(*row[:4]), *row[4:]) for row in map(tuple, rows)]
+    tops = [Node(name, "lane", pool) for name, state in states.items() for pool in state.pools]
+    free = {name for name, state in states.items() if state.free > 0}
+    await refresh(sql, dict.fromkeys((*tops, *nodes)), free)
