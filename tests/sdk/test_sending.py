@@ -128,7 +128,7 @@ async def test_a_send_that_is_held_up_delays_only_its_own_session(scene):
         third = asyncio.create_task(client.send("alice", "3", agent="echo", **IN_TURN))
         await asyncio.sleep(0)
         await client.send("bob", "hello", agent="echo")
-        assert not (second.done() or third.done())
+        assert [second.done(), third.done()] == [False, False]
     await asyncio.gather(second, third)
     assert [message.text for message in (await client.session("alice")).messages] == ["1", "2", "3"]
 

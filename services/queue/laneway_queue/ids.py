@@ -5,14 +5,18 @@ import re
 import time
 from datetime import UTC, datetime
 
+_RANDOM_BYTES = 9
 _last = 0
+_random: list[str] = []
 
 
 def new_id() -> str:
     """Microseconds, rising within this process, and then 72 random bits."""
     global _last
     _last = max(_last + 1, time.time_ns() // 1000)
-    return f"{_last:014x}{os.urandom(9).hex()}"
+    if not _random:  # one system call serves many ids
+        _random.extend(os.urandom(100 * _RANDOM_BYTES).hex(" ", _RANDOM_BYTES).split())
+    return _last.to_bytes(7).hex() + _random.pop()
 
 
 def time_of(id_: str) -> datetime | None:

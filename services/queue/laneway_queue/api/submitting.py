@@ -49,13 +49,13 @@ class Submitting:
         )
         limits.check_count("submissions", len(request.submissions), least=1)
         requester, senders = requester_for(caller), senders_of(caller)
+        submissions = list(request.submissions)
+        if not all(given.HasField("parent") for given in submissions):
+            caller.require_role(Role.CLIENT, Role.SERVICE, action="Submit without a parent")
         prepared: list[Prepared] = []
-        for given in request.submissions:
-            is_child = given.HasField("parent")
-            if not is_child:
-                caller.require_role(Role.CLIENT, Role.SERVICE, action="Submit without a parent")
+        for given in submissions:
             try:
-                if is_child:
+                if given.HasField("parent"):
                     submission = await self._read_child(given, caller)
                 else:
                     submission = read_submission(given, caller, requester, None)
@@ -72,9 +72,9 @@ class Submitting:
             except LanewayError as error:
                 prepared.append(error)
         response = await self.store(prepared, caller)
-        for given, result in zip(request.submissions, response.results, strict=True):
+        for given, result in zip(submissions, response.results, strict=True):
             # A later attempt, or another run, asks for a child that is there already.
-            if given.parent.awaited and result.repeated and _is_unfinished(result):
+            if result.repeated and given.parent.awaited and _is_unfinished(result):
                 await self._record_wait(given.parent.token, (given.session, given.id), waiting=True)
         return response
 
@@ -149,7 +149,7 @@ class Submitting:
             elif isinstance(result, LanewayError):
                 response.results.add(error=to_proto(result))
             else:
-                response.results.add(message=views.accepted(item[0], item[1].id, result))
+                views.write_accepted(response.results.add().message, item[0], item[1].id, result)
         if repeats:
             await self._answer_repeats(repeats, caller)
         return response

@@ -5,7 +5,8 @@ serves a new steer, one that another replica stored, and a worker that has just 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from laneway.api.queue.v1.work_pb2 import WorkResponse
 from laneway.errors import LanewayError
@@ -22,8 +23,7 @@ from laneway_queue.wire.enums import END_CAUSE
 _INPUT_BYTES_PER_FRAME = limits.MIB
 
 
-@dataclass(slots=True)
-class Start:
+class Start(Struct):
     """An attempt that this transaction has started, and the worker that gets it."""
 
     session: Session

@@ -1,8 +1,9 @@
 """What the engine can be asked to do to a session."""
 
 from collections.abc import Callable, Collection, Sequence, Set
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from laneway_queue.rules.arrival import Submission
 from laneway_queue.rules.model import Moment
@@ -15,8 +16,7 @@ def no_change(_session: Session, _moment: Moment) -> None:
     """The rule of an operation that only brings the session's worker up to date."""
 
 
-@dataclass(slots=True)
-class Operation:
+class Operation(Struct):
     """One change to one session: either a rule to apply, or messages to take in.
 
     It is applied again if its transaction fails and is retried, but it is committed only once.

@@ -6,6 +6,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from msgspec import Struct
+
 from laneway.api.queue.v1.work_pb2 import WorkResponse
 from laneway.errors import LanewayError, Overloaded, Unavailable
 from laneway_kit.access import Caller
@@ -128,8 +130,7 @@ class WorkerLink:
         self.wake_writer.set()
 
 
-@dataclass(slots=True, eq=False)
-class HeldAttempt:
+class HeldAttempt(Struct, eq=False):
     """An attempt that takes one of a worker's slots, until the worker completes it."""
 
     link: WorkerLink

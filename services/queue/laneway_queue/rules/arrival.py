@@ -1,9 +1,10 @@
 """What happens to a message as it arrives."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
-from typing import NamedTuple
+
+from msgspec import Struct, structs
 
 from laneway._shared.limits import Limits
 from laneway.errors import LanewayError, Overloaded, PermissionDenied
@@ -31,8 +32,7 @@ from laneway_queue.rules.settings import UNSET, Drop, InForce, Mode, Settings
 _WITHOUT_LIMITS = Senders()
 
 
-@dataclass(slots=True)
-class Submission:
+class Submission(Struct):
     id: str
     envelope: Envelope
     intent: Intent
@@ -57,7 +57,7 @@ class Submission:
     """Its run's children and retries keep to each of these."""
 
 
-class Accepted(NamedTuple):
+class Accepted(Struct, frozen=True):
     """A message as it stood once it was taken in."""
 
     state: MessageState
@@ -160,7 +160,7 @@ def _check_and_update_ownership(session: Session, submission: Submission) -> Non
     if before and after.taken and not before.taken and not after.settings_hold_for(envelope.work):
         # A token with a prefix takes the session over, so settings stored by other work must go.
         session.stored = UNSET
-    if after != before:
+    if after is not before and after != before:
         session.set_ownership(after)
     if senders.has_prefix:
         submission.requester = with_prefix(submission.requester, session)
@@ -295,7 +295,7 @@ def _configure(session: Session, submission: Submission, command: Configure, mom
         session.stored, heading = command.settings.over(session.stored), "Queue settings saved"
     else:
         heading = "Queue settings"
-    now = _settings_for(replace(submission, settings=UNSET), UNSET, session, moment)
+    now = _settings_for(structs.replace(submission, settings=UNSET), UNSET, session, moment)
     return (
         f"{heading}: mode {now.mode}, debounce {now.debounce_ms}ms, cap {now.cap}, drop {now.drop}."
     )

@@ -7,9 +7,10 @@ This module tells which `Ending` an attempt has met. `states` says what that mea
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
+
+from msgspec import Struct
 
 from laneway.errors import FailedPrecondition
 from laneway_queue.rules import backlog, limits, steering
@@ -53,8 +54,7 @@ _CAUSES = {
 }
 
 
-@dataclass(slots=True)
-class Progress:
+class Progress(Struct):
     token: str
     steers: Receipt = NOTHING_TAKEN
     activity: Activity | None = None
@@ -66,8 +66,7 @@ class Progress:
     revision_ref: str = ""
 
 
-@dataclass(slots=True)
-class Completion:
+class Completion(Struct):
     token: str
     result: Result
     steers: Receipt = NOTHING_TAKEN

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import TypeAlias
 
+from msgspec import Struct
+
 from laneway_kit.slash_commands import ACCEPTED, Directive, is_stop, parse_directive, parse_steer
 from laneway_queue.rules.settings import UNSET, Drop, Mode, Settings
 
@@ -14,8 +16,7 @@ class Commands(StrEnum):
     PLAIN_TEXT = auto()
 
 
-@dataclass(slots=True)
-class Say:
+class Say(Struct, frozen=True):
     text: str
     settings: Settings = UNSET
     steer: bool = False

@@ -1,14 +1,17 @@
 """The things that the rules talk about. Each enum mirrors the proto enum of the same meaning."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from laneway_queue.rules.settings import Config, InForce, TaskRef
+
+_SIZE = attrgetter("size")
 
 
 class MessageState(StrEnum):
@@ -135,15 +138,14 @@ class Envelope(NamedTuple):
         return Work(self.agent, self.task.project_id if self.task else None)
 
 
-@dataclass(slots=True)
-class Content:
+class Content(Struct):
     """What a message says. The rules only need its size; it is loaded when a worker needs it."""
 
     text: str
     sender: str = ""
-    attachments: list[tuple[str, str, str]] = field(default_factory=list)
+    attachments: Sequence[tuple[str, str, str]] = ()
     """Each a name, a media type and a URL."""
-    context: Mapping[str, str] = field(default_factory=dict)
+    context: Mapping[str, str] = {}
     traceparent: str = ""
 
 
@@ -248,13 +250,16 @@ class Run:
     @property
     def head(self) -> Message:
         """The newest message of its own input. The run has that message's id and owner."""
-        return next(m for m in reversed(self.messages) if m.disposition is not Disposition.STEERED)
+        for message in reversed(self.messages):
+            if message.disposition is not Disposition.STEERED:
+                return message
+        raise AssertionError("a run starts with a message of its own")
 
     @property
     def size(self) -> int:
         if self.kind is RunKind.SUMMARY:
             return sum(m.size for m in self.messages if m.has_line or m.steer_number)
-        return sum(message.size for message in self.messages)
+        return sum(map(_SIZE, self.messages))
 
 
 class Holder(NamedTuple):

@@ -22,6 +22,9 @@ def compose(
     kind: RunKind, messages: Sequence[Message], contents: Mapping[Message, Content]
 ) -> tuple[str, list[Part]]:
     """The prompt and its parts. Steers of earlier attempts follow the run's own input."""
+    if len(messages) == 1 and kind is RunKind.SINGLE:
+        content = contents[messages[0]]
+        return content.text, [(messages[0].id, content)]
     own = [message for message in messages if message.disposition is not Disposition.STEERED]
     if kind is RunKind.SUMMARY:
         prompt = _summary(len(own), [contents[message].text for message in own if message.has_line])

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from laneway._shared.limits import Limits
 from laneway_queue.rules.model import (
     Attempt,
@@ -31,7 +33,7 @@ from laneway_queue.rules.settings import UNSET, InForce, Settings
 from laneway_queue.rules.states import MESSAGE_TRANSITIONS, RUN_TRANSITIONS, IllegalTransition
 
 
-class Arrival(NamedTuple):
+class Arrival(Struct, frozen=True):
     """What is stored once with a new message, and no rule reads afterwards."""
 
     content: Content
@@ -49,18 +51,17 @@ class LostLease(NamedTuple):
     started_at: datetime
 
 
-@dataclass(slots=True)
-class Changes:
+class Changes(Struct):
     """What has to be stored. Dictionaries serve as ordered sets."""
 
     session: bool = False
     ownership: bool = False
     """The next write of the session has to include its ownership."""
-    arrivals: dict[Message, Arrival] = field(default_factory=dict)
-    messages: dict[Message, None] = field(default_factory=dict)
-    new_runs: dict[Run, None] = field(default_factory=dict)
-    runs: dict[Run, None] = field(default_factory=dict)
-    events: list[Event] = field(default_factory=list)
+    arrivals: dict[Message, Arrival] = {}
+    messages: dict[Message, None] = {}
+    new_runs: dict[Run, None] = {}
+    runs: dict[Run, None] = {}
+    events: list[Event] = []
     finished: bool = False
     """Some message became FINAL."""
     concerns_children: bool = False

@@ -36,7 +36,7 @@ NEVER_CHANGED = 0
 
 _ARRIVING = Columns(session="text", id="text", key="bytea")
 # Of the arriving messages in the parameter filled in, those whose id or duplicate key their session
-# has already: a JSON array, or NULL for none. Each has its session, and whichever of the two is known.
+# has already: a JSON array, or NULL for none. Each has its session, and what is known of the two.
 _SEEN = f"""(
     SELECT json_agg(json_build_array(session, known.id, encode(known.key, 'base64')))
     FROM ({_ARRIVING.select("{}")}) given

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 from google.protobuf.duration_pb2 import Duration
@@ -29,7 +30,12 @@ _LONGEST = timedelta(days=36_500)
 
 def read_settings(given: settings_pb2.Settings) -> Settings:
     debounce_ms = read_debounce(given.debounce_ms) if given.HasField("debounce_ms") else None
-    return Settings(MODE.read(given.mode), debounce_ms, given.cap or None, DROP.read(given.drop))
+    return _settings(given.mode, debounce_ms, given.cap, given.drop)
+
+
+@lru_cache(maxsize=256)  # most messages repeat a few combinations
+def _settings(mode: int, debounce_ms: int | None, cap: int, drop: int) -> Settings:
+    return Settings(MODE.read(mode), debounce_ms, cap or None, DROP.read(drop))
 
 
 def read_debounce(milliseconds: int) -> int:

@@ -24,17 +24,15 @@ def timestamp(time: datetime | None) -> Timestamp | None:
     return stamp
 
 
-def accepted(session: str, id_: str, taken: Accepted) -> messages_pb2.Message:
-    return messages_pb2.Message(
-        session=session,
-        id=id_,
-        state=enums.MESSAGE_STATE.to_wire[taken.state],
-        disposition=enums.DISPOSITION.to_wire[taken.disposition],
-        run_id=taken.run_id or "",
-        reply=taken.command_reply or "",
-        detail=taken.detail,
-        command=taken.command_reply is not None,
-    )
+def write_accepted(view: messages_pb2.Message, session: str, id_: str, taken: Accepted) -> None:
+    view.session, view.id = session, id_
+    view.state = enums.MESSAGE_STATE.to_wire[taken.state]
+    view.run_id = taken.run_id or ""
+    if taken.disposition:
+        view.disposition = enums.DISPOSITION.to_wire[taken.disposition]
+        view.detail = taken.detail
+    if taken.command_reply is not None:
+        view.command, view.reply = True, taken.command_reply
 
 
 def outcome(row: Row, caller: Caller) -> messages_pb2.Message:
