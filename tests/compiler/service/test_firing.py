@@ -114,6 +114,16 @@ async def test_a_firing_runs_the_pinned_revision_in_the_cron_lane(site):
     assert (await site.client.triggers.get("hourly")).next_at == utc("02:00")
 
 
+async def test_a_firing_is_in_the_subshare_of_its_project(site):
+    await site.publish(trigger())
+    await site.client.tasks.put(task(project="acme"))
+    await site.at("01:00")
+    await site.reach("succeeded")
+    by_hand = await site.client.tasks.run("job", project="acme")
+    await site.client.outcome(by_hand.session, by_hand.message_id, 30)
+    assert [run.subshare async for run in site.client.runs()] == ["acme", "default"]
+
+
 async def test_a_trigger_fires_at_the_times_that_it_previews(site):
     await site.publish(trigger(cron="0 1 1/2 * *"))
     previewed = await site.client.triggers.upcoming("hourly", 3)

@@ -29,6 +29,7 @@ def submission_for(claim: ClaimedFiring) -> messages.Submission:
         session=claim.session,
         id=claim.message_id,
         lane=JOB_LANE,
+        share=claim.project_id,  # so that projects take turns in the lane
         settings=Settings(mode=MODE_FOLLOWUP, debounce_ms=0),
         commands=messages.COMMANDS_PLAIN_TEXT,
         unowned=True,
