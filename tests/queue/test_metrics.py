@@ -65,6 +65,29 @@ async def test_waits_runs_and_calls_are_measured(queue, metrics):
     )
 
 
+async def test_runs_that_a_limit_holds_are_counted_apart_and_age_no_lane(queue, metrics):
+    await queue.call("UpdateLane", name="main", share_cap=1)
+    await queue.call("UpdateLane", name="cron", sender_rate={"runs": 1, "period": {"seconds": 900}})
+    worker = await queue.worker()
+    for session in "abc":
+        await queue.send("hello", session)
+    for session in "de":
+        await queue.send("hello", session, lane="cron")
+    assert len(await worker.waiting()) == 2
+    await queue.pass_time(seconds=40)
+    await metrics.until(
+        {
+            "lane_runs_held_by_cap{main}": 2,
+            "lane_runs_held_by_rate{cron}": 1,
+            "lane_waiting_runs{main}": 0,
+            "lane_waiting_runs{cron}": 0,
+            "lane_oldest_wait_seconds{main}": 0,
+        }
+    )
+    await queue.seen_by("client", "other").send("hello", "f", agent="absent")
+    await metrics.until({"lane_waiting_runs{main}": 1, "lane_runs_held_by_cap{main}": 2})
+
+
 async def test_a_failing_agent_has_a_gauge_until_it_recovers(queue, worker, metrics):
     for result in ("failed", "timed_out", "failed"):
         await queue.send("hello", id="")

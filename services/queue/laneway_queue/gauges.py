@@ -56,10 +56,13 @@ class Gauges:
         slots = {row["name"]: row["concurrency"] for row in configured}
         paused = {row["name"]: row["paused"] for row in configured}
         self.lanes.configured = slots.keys()
-        waiting, ages, active = (dict.fromkeys([*slots, "nested:*", OTHER], 0.0) for _ in range(3))
-        for lane_queue in (lane_queues := await gauges.lane_queues(sql)):
+        labels = [*slots, "nested:*", OTHER]
+        waiting, ages, by_cap, by_rate, active = (dict.fromkeys(labels, 0.0) for _ in range(5))
+        for lane_queue in (lane_queues := await gauges.lane_queues(sql, now)):
             lane = self.lanes.label(lane_queue["lane"])
             waiting[lane] += lane_queue["waiting"]
+            by_cap[lane] += lane_queue["held_by_cap"]
+            by_rate[lane] += lane_queue["held_by_rate"]
             ages[lane] = max(ages[lane], _seconds_since(lane_queue["oldest"], now))
         for name, held in await gauges.held_slots(sql):
             active[self.lanes.label(name)] += held
@@ -70,6 +73,18 @@ class Gauges:
             gauge_by("lane", "laneway_lane_waiting_runs", "Runs that wait in the lane.", waiting),
             gauge_by(
                 "lane", "laneway_lane_oldest_wait_seconds", "The longest of their waits.", ages
+            ),
+            gauge_by(
+                "lane",
+                "laneway_lane_runs_held_by_cap",
+                "Runs that the share cap holds back.",
+                by_cap,
+            ),
+            gauge_by(
+                "lane",
+                "laneway_lane_runs_held_by_rate",
+                "Runs that the sender rate holds back.",
+                by_rate,
             ),
             gauge_by("lane", "laneway_lane_active_runs", "Slots that are held.", active),
             gauge_by("lane", "laneway_lane_slots", "The lane's concurrency.", slots),

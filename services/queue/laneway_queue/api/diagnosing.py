@@ -10,7 +10,7 @@ from laneway_kit.access import Caller
 from laneway_kit.database import Database, Row, Sql
 from laneway_kit.rpc import rpc
 from laneway_kit.tracing import trace_id_of
-from laneway_queue.api.inspecting import READERS, why_it_waits
+from laneway_queue.api.inspecting import READERS, limit_behind, why_it_waits
 from laneway_queue.api.scope import with_project_agents
 from laneway_queue.duties.worker_registry import WorkerRegistry
 from laneway_queue.ids import time_of
@@ -19,6 +19,7 @@ from laneway_queue.rules.lanes import TASK_POOL
 from laneway_queue.rules.model import RunState
 from laneway_queue.rules.overview import (
     Concern,
+    LaneLoad,
     WorkerInfo,
     agent_loads,
     concern_over,
@@ -68,7 +69,7 @@ class Diagnosing:
         return pack(
             pb.GetOverviewResponse,
             time=now,
-            lanes=lane_loads(stored, lane_queues, held),
+            lanes=map(_lane_fields, lane_loads(stored, lane_queues, held)),
             agents=agents,
             workers=workers[:_LISTED],
             concerns=concerns[:_CONCERNS],
@@ -139,6 +140,10 @@ class Diagnosing:
         return response
 
 
+def _lane_fields(lane: LaneLoad) -> dict[str, object]:
+    return vars(lane) | {"sender_rate": lane.sender_rate and lane.sender_rate._asdict()}
+
+
 def _said_nothing(message: Row) -> bool:
     is_known = message["run_state"] == RunState.SUCCEEDED and not message["forgotten"]
     return is_known and not message["reply"].strip()
@@ -149,6 +154,8 @@ async def _add_wait(response: pb.GetMessageHistoryResponse, sql: Sql, caller: Ca
     assert session, "a session outlives its unfinished messages"
     run = await reading.run(sql, session["run_id"], caller) if session["run_id"] else None
     response.wait_reason, until = await why_it_waits(sql, session, run)
+    limit = await limit_behind(sql, response.wait_reason, run)
+    response.MergeFrom(pb.GetMessageHistoryResponse(**limit))
     if until:
         response.wait_end_time.FromDatetime(until)
     if run:

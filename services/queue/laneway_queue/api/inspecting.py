@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from laneway.api.queue.v1 import queue_service_pb2 as pb
 from laneway.api.queue.v1 import sessions_pb2
@@ -42,6 +43,7 @@ class Inspecting:
             run = await reading.run(sql, row["run_id"], caller) if row["run_id"] else None
             messages = await reading.preview_unfinished(sql, key, caller)
             reason, until = await why_it_waits(sql, row, run)
+            limit = await limit_behind(sql, reason, run)
             settings = from_json(row["governing"], InForce) if row["depth"] else None
             if not settings:
                 stored = from_json(row["stored"], Settings) or UNSET
@@ -55,6 +57,7 @@ class Inspecting:
             settings=write_in_force(settings),
             wait_reason=reason,
             wait_end_time=views.timestamp(until),
+            **limit,
         )
 
     @rpc(*READERS)
@@ -143,3 +146,15 @@ async def why_it_waits(
     if lane.free <= 0:
         return sessions_pb2.WAIT_REASON_LANE_FULL, None
     return sessions_pb2.WAIT_REASON_NO_WORKER, None
+
+
+async def limit_behind(
+    sql: Sql, reason: sessions_pb2.WaitReason.ValueType, run: Row | None
+) -> dict[str, Any]:
+    """The lane's limit that is the reason for a wait, if one is, as a field of the response."""
+    if run and reason == sessions_pb2.WAIT_REASON_SHARE_CAP:
+        return {"share_cap": (await lanes.state(sql, run["lane"])).settings.share_cap}
+    if run and reason == sessions_pb2.WAIT_REASON_SENDER_RATE:
+        rate = (await lanes.state(sql, run["lane"])).settings.sender_rate
+        return {"sender_rate": rate and rate._asdict()}
+    return {}

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from laneway_queue.rules.diagnostics import Condition, Observation, examine
 from laneway_queue.rules.lanes import DEFAULT_CONCURRENCY, TASK_POOL
-from laneway_queue.rules.model import Attempt
+from laneway_queue.rules.model import Attempt, Rate
 from laneway_queue.rules.settings import Config
+
+SHARES_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class WorkerInfo:
 
 
 class LaneQueue(NamedTuple):
-    """The runs of one pool that are ready to start in one lane."""
+    """The runs of one pool in one lane: those ready to start, and those that a limit holds."""
 
     pool: str
     lane: str
@@ -33,6 +35,13 @@ class LaneQueue(NamedTuple):
     capped: bool
     oldest_time: datetime | None
     oldest_run_id: str
+    held_by_cap: int
+    held_by_rate: int
+    shares_at_cap: Sequence[str]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.waiting or self.held_by_cap or self.held_by_rate)
 
 
 class HeldSlots(NamedTuple):
@@ -53,9 +62,13 @@ class Load:
     oldest_time: datetime | None = None
     oldest_run_id: str = ""
     oldest_lane: str = ""
+    held_by_cap: int = 0
+    held_by_rate: int = 0
 
     def add(self, lane_queue: LaneQueue) -> None:
         self.waiting += lane_queue.waiting
+        self.held_by_cap += lane_queue.held_by_cap
+        self.held_by_rate += lane_queue.held_by_rate
         self.capped |= lane_queue.capped
         if lane_queue.oldest_time and lane_queue.oldest_time <= (
             self.oldest_time or lane_queue.oldest_time
@@ -68,6 +81,13 @@ class Load:
 class LaneLoad(Load):
     concurrency: int = DEFAULT_CONCURRENCY
     paused: bool = False
+    share_cap: int | None = None
+    sender_rate: Rate | None = None
+    shares_at_cap: Sequence[str] = ()
+
+    def add(self, lane_queue: LaneQueue) -> None:
+        super().add(lane_queue)
+        self.shares_at_cap = sorted({*self.shares_at_cap, *lane_queue.shares_at_cap})[:SHARES_NAMED]
 
 
 @dataclass

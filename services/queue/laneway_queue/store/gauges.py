@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from laneway_kit.database import Row, Sql
+from laneway_queue.store.overview import AT_CAP, IS_AT_CAP
 
 MOST_COUNTED = 50_000
 MOST_LANE_QUEUES = 500
@@ -20,8 +21,9 @@ _LANES = """
 # A lane queue is one pool's waiting runs in one lane. Here all `nested:KEY` lanes count as one, so
 # it is the range of the index from `lane` up to `beyond`.
 _BEYOND = "CASE WHEN starts_with(lane, 'nested:') THEN 'nested;' ELSE lane || chr(1) END"
-# For each lane queue, how many runs wait and since when. It hops from one to the next in the index,
-# and counts only the front of each: $1 runs in all. `capped` says that there may be more.
+# For each lane queue, how many runs wait and since when, and apart from those how many a limit
+# holds at the time $2. It hops from one to the next in the index, and counts only the front of
+# each: $1 runs in all. `capped` says that there may be more.
 _LANE_QUEUES = f"""
     WITH RECURSIVE lane_queue (pool, lane, beyond) AS (
         (SELECT pool, lane, {_BEYOND} FROM queue.runs WHERE state = 'queued'
@@ -34,10 +36,17 @@ _LANE_QUEUES = f"""
         ) next
     ),
     lane_queues AS MATERIALIZED (SELECT * FROM lane_queue LIMIT {MOST_LANE_QUEUES}),
-    share AS MATERIALIZED (SELECT $1::bigint / greatest(count(*), 1) AS most FROM lane_queues)
-    SELECT lane, waiting, oldest, waiting = most AS capped FROM lane_queues, share, LATERAL (
-        SELECT count(*) AS waiting, min(queued_at) AS oldest FROM (
-            SELECT queued_at FROM queue.runs r
+    bound AS MATERIALIZED (SELECT $1::bigint / greatest(count(*), 1) AS most FROM lane_queues),
+    {AT_CAP}
+    SELECT lane, counted.*, read = most AS capped FROM lane_queues, bound, LATERAL (
+        SELECT count(*) AS read, count(*) FILTER (WHERE NOT (by_cap OR by_rate)) AS waiting,
+               min(queued_at) FILTER (WHERE NOT (by_cap OR by_rate)) AS oldest,
+               count(*) FILTER (WHERE by_cap) AS held_by_cap,
+               count(*) FILTER (WHERE by_rate) AS held_by_rate
+        FROM (
+            SELECT queued_at, queued_at <= $2 AND {IS_AT_CAP} AS by_cap,
+                   queued_at > $2 AND attempts = 0 AS by_rate
+            FROM queue.runs r
             WHERE state = 'queued' AND r.pool = lane_queues.pool
               AND r.lane >= lane_queues.lane AND r.lane < lane_queues.beyond
             ORDER BY r.lane, queued_at LIMIT most
@@ -73,8 +82,8 @@ async def configured_lanes(sql: Sql, first: tuple[str, ...], limit: int) -> list
     return await sql.fetch(_LANES, first, limit)
 
 
-async def lane_queues(sql: Sql) -> list[Row]:
-    return await sql.fetch(_LANE_QUEUES, MOST_COUNTED)
+async def lane_queues(sql: Sql, now: datetime) -> list[Row]:
+    return await sql.fetch(_LANE_QUEUES, MOST_COUNTED, now)
 
 
 async def held_slots(sql: Sql) -> list[Row]:

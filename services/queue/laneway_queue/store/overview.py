@@ -9,8 +9,9 @@ from datetime import datetime
 from laneway_kit.access import Caller
 from laneway_kit.database import Row, Sql
 from laneway_queue.rules.model import Attempt
-from laneway_queue.rules.overview import HeldSlots, LaneLoad, LaneQueue, SessionStatus
+from laneway_queue.rules.overview import SHARES_NAMED, HeldSlots, LaneLoad, LaneQueue, SessionStatus
 from laneway_queue.store.columns import from_json
+from laneway_queue.store.lanes import settings_in
 from laneway_queue.store.reading import covered, limits_of
 
 POOLS = 200
@@ -45,21 +46,43 @@ _LANE_QUEUES = f"""
     SELECT pool, lane, nth_pool > {POOLS} OR nth_lane > {LANES_OF_A_POOL} AS surplus
     FROM lane_queues WHERE nth_lane > 0
 """
-# A FROM item: the $7 oldest runs of the `given` pool and lane that are ready by $6, each with
-# whether the caller covers it.
-_READY = f"""(
-    SELECT queued_at, id, {_COVERED} AS covered FROM queue.runs r
-    WHERE state = 'queued' AND r.pool = given.pool AND r.lane = given.lane AND queued_at <= $6
+# For WITH: each lane and share that has as many active runs as the lane's cap. A paused lane has
+# none, since there the pause is what holds every run.
+AT_CAP = f"""at_cap AS MATERIALIZED (
+    SELECT lane, share FROM (
+        SELECT name AS lane, share_cap, (SELECT share FROM queue.runs WHERE id = run_id) AS share
+        FROM queue.lanes, LATERAL (
+            SELECT run_id FROM queue.sessions WHERE held_lane = name LIMIT {HELD_SLOTS}
+        ) s WHERE share_cap IS NOT NULL AND NOT paused LIMIT {HELD_SLOTS}
+    ) held GROUP BY lane, share, share_cap HAVING count(*) >= share_cap
+)"""
+IS_AT_CAP = "(r.lane, r.share) IN (SELECT lane, share FROM at_cap)"
+# A FROM item: the $7 oldest queued runs of the `given` pool and lane, each with whether the caller
+# covers it, whether it has joined the lane by $6, and whether its share is at the cap.
+_FRONT = f"""(
+    SELECT queued_at, id, share, attempts, {_COVERED} AS covered, queued_at <= $6 AS joined,
+           {IS_AT_CAP} AS at_cap
+    FROM queue.runs r WHERE state = 'queued' AND r.pool = given.pool AND r.lane = given.lane
     ORDER BY queued_at, id LIMIT $7
-) ready"""
+) front"""
+_IS_WAITING = "covered AND joined AND NOT at_cap"
+_IS_HELD_BY_CAP = "covered AND joined AND at_cap"
+# A run that has had an attempt and has yet to join the lane waits for a retry instead.
+_IS_HELD_BY_RATE = "covered AND NOT joined AND attempts = 0"
 # For each given pool and lane, a `LaneQueue` of the runs that the caller's token covers.
 _COUNT_LANE_QUEUES = f"""
-    SELECT pool, lane, waiting, read = $7, oldest.queued_at, coalesce(oldest.id, '')
+    WITH {AT_CAP}
+    SELECT pool, lane, waiting, read = $7, oldest.queued_at, coalesce(oldest.id, ''),
+           held_by_cap, held_by_rate, coalesce(shares[:{SHARES_NAMED}], '{{}}')
     FROM unnest($4::text[], $5::text[]) AS given (pool, lane)
     CROSS JOIN LATERAL (
-        SELECT count(*) AS read, count(*) FILTER (WHERE covered) AS waiting FROM {_READY}
+        SELECT count(*) AS read, count(*) FILTER (WHERE {_IS_WAITING}) AS waiting,
+               count(*) FILTER (WHERE {_IS_HELD_BY_CAP}) AS held_by_cap,
+               count(*) FILTER (WHERE {_IS_HELD_BY_RATE}) AS held_by_rate,
+               array_agg(DISTINCT share) FILTER (WHERE {_IS_HELD_BY_CAP}) AS shares
+        FROM {_FRONT}
     ) counts
-    LEFT JOIN LATERAL (SELECT * FROM {_READY} WHERE covered LIMIT 1) oldest ON true
+    LEFT JOIN LATERAL (SELECT * FROM {_FRONT} WHERE {_IS_WAITING} LIMIT 1) oldest ON true
 """
 # A FROM item: the sessions `s` that hold a slot, each with its run `r`.
 _RUNNING = f"""
@@ -95,10 +118,9 @@ _ACTIVE_IN = f"""
 # The lanes that have a row, up to a bound, and the lanes $1 in any case. A lane `nested:KEY` is
 # named after a session, so a limited token ($2) sees only those that it uses.
 _LANES = f"""
-    SELECT name, concurrency, paused
-    FROM (SELECT * FROM queue.lanes ORDER BY name LIMIT {STORED_LANES}) stored
+    SELECT * FROM (SELECT * FROM queue.lanes ORDER BY name LIMIT {STORED_LANES}) stored
     WHERE NOT ($2 AND starts_with(name, 'nested:'))
-    UNION SELECT name, concurrency, paused FROM queue.lanes WHERE name = ANY($1)
+    UNION SELECT * FROM queue.lanes WHERE name = ANY($1)
 """
 
 
@@ -108,7 +130,7 @@ async def now(sql: Sql) -> datetime:
 
 
 async def lane_queues(sql: Sql, caller: Caller, moment: datetime) -> tuple[list[LaneQueue], bool]:
-    """Those in which the caller has runs ready to start, and whether there may be others."""
+    """Those in which the caller has runs that wait, and whether there may be others."""
     found = await sql.fetch(_LANE_QUEUES)
     if not (wanted := [(pool, lane) for pool, lane, surplus in found if not surplus]):
         return [], False
@@ -116,10 +138,8 @@ async def lane_queues(sql: Sql, caller: Caller, moment: datetime) -> tuple[list[
     pools, lanes = zip(*wanted, strict=True)
     rows = await sql.fetch(_COUNT_LANE_QUEUES, *limits_of(caller), pools, lanes, moment, most)
     counted = [LaneQueue(*row) for row in rows]
-    unseen = any(lane_queue.capped and not lane_queue.waiting for lane_queue in counted)
-    return [lane_queue for lane_queue in counted if lane_queue.waiting], unseen or len(
-        wanted
-    ) < len(found)
+    unseen = len(wanted) < len(found) or any(each.capped and not each.waiting for each in counted)
+    return [each for each in counted if not each.is_empty], unseen
 
 
 async def held(sql: Sql, caller: Caller) -> list[HeldSlots]:
@@ -146,4 +166,4 @@ def status_of(session: Row, agent: str) -> SessionStatus:
 
 async def stored_lanes(sql: Sql, caller: Caller, in_use: Collection[str]) -> list[LaneLoad]:
     rows = await sql.fetch(_LANES, list(in_use), caller.is_limited)
-    return [LaneLoad(**dict(row)) for row in rows]
+    return [LaneLoad(row["name"], **settings_in(row)._asdict()) for row in rows]

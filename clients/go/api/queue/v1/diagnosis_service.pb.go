@@ -354,8 +354,17 @@ type LaneLoad struct {
 	// Counting stopped, and more may be waiting.
 	Capped bool `protobuf:"varint,6,opt,name=capped,proto3" json:"capped,omitempty"`
 	// Since when the longest has waited, and its id.
-	OldestTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=oldest_time,json=oldestTime,proto3" json:"oldest_time,omitempty"`
-	OldestRunId   string                 `protobuf:"bytes,8,opt,name=oldest_run_id,json=oldestRunId,proto3" json:"oldest_run_id,omitempty"`
+	OldestTime  *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=oldest_time,json=oldestTime,proto3" json:"oldest_time,omitempty"`
+	OldestRunId string                 `protobuf:"bytes,8,opt,name=oldest_run_id,json=oldestRunId,proto3" json:"oldest_run_id,omitempty"`
+	// As in Lane.
+	ShareCap   int32 `protobuf:"varint,9,opt,name=share_cap,json=shareCap,proto3" json:"share_cap,omitempty"`
+	SenderRate *Rate `protobuf:"bytes,10,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
+	// Runs that those limits hold back. A free slot would not start them, so they are not among the
+	// `waiting`. In a paused lane the cap holds none.
+	HeldByCap  int32 `protobuf:"varint,11,opt,name=held_by_cap,json=heldByCap,proto3" json:"held_by_cap,omitempty"`
+	HeldByRate int32 `protobuf:"varint,12,opt,name=held_by_rate,json=heldByRate,proto3" json:"held_by_rate,omitempty"`
+	// Up to 10 of the shares whose runs the cap holds, by name.
+	SharesAtCap   []string `protobuf:"bytes,13,rep,name=shares_at_cap,json=sharesAtCap,proto3" json:"shares_at_cap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -446,6 +455,41 @@ func (x *LaneLoad) GetOldestRunId() string {
 	return ""
 }
 
+func (x *LaneLoad) GetShareCap() int32 {
+	if x != nil {
+		return x.ShareCap
+	}
+	return 0
+}
+
+func (x *LaneLoad) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
+	}
+	return nil
+}
+
+func (x *LaneLoad) GetHeldByCap() int32 {
+	if x != nil {
+		return x.HeldByCap
+	}
+	return 0
+}
+
+func (x *LaneLoad) GetHeldByRate() int32 {
+	if x != nil {
+		return x.HeldByRate
+	}
+	return 0
+}
+
+func (x *LaneLoad) GetSharesAtCap() []string {
+	if x != nil {
+		return x.SharesAtCap
+	}
+	return nil
+}
+
 // An agent, with its workers and its work.
 type AgentLoad struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -466,7 +510,10 @@ type AgentLoad struct {
 	// ApplyConfig has stored settings for it.
 	Configured bool `protobuf:"varint,11,opt,name=configured,proto3" json:"configured,omitempty"`
 	// Its runs execute a task, so its worker is a runner.
-	RunsTask      bool `protobuf:"varint,12,opt,name=runs_task,json=runsTask,proto3" json:"runs_task,omitempty"`
+	RunsTask bool `protobuf:"varint,12,opt,name=runs_task,json=runsTask,proto3" json:"runs_task,omitempty"`
+	// As for a lane.
+	HeldByCap     int32 `protobuf:"varint,13,opt,name=held_by_cap,json=heldByCap,proto3" json:"held_by_cap,omitempty"`
+	HeldByRate    int32 `protobuf:"varint,14,opt,name=held_by_rate,json=heldByRate,proto3" json:"held_by_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -583,6 +630,20 @@ func (x *AgentLoad) GetRunsTask() bool {
 		return x.RunsTask
 	}
 	return false
+}
+
+func (x *AgentLoad) GetHeldByCap() int32 {
+	if x != nil {
+		return x.HeldByCap
+	}
+	return 0
+}
+
+func (x *AgentLoad) GetHeldByRate() int32 {
+	if x != nil {
+		return x.HeldByRate
+	}
+	return 0
 }
 
 // A worker that is connected.
@@ -1054,6 +1115,9 @@ type GetMessageHistoryResponse struct {
 	WaitEndTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=wait_end_time,json=waitEndTime,proto3" json:"wait_end_time,omitempty"`
 	// The session's earlier messages that wait for a later run, counted up to 1,000.
 	MessagesAhead int32 `protobuf:"varint,12,opt,name=messages_ahead,json=messagesAhead,proto3" json:"messages_ahead,omitempty"`
+	// As in GetSession.
+	ShareCap      int32 `protobuf:"varint,13,opt,name=share_cap,json=shareCap,proto3" json:"share_cap,omitempty"`
+	SenderRate    *Rate `protobuf:"bytes,14,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1172,11 +1236,25 @@ func (x *GetMessageHistoryResponse) GetMessagesAhead() int32 {
 	return 0
 }
 
+func (x *GetMessageHistoryResponse) GetShareCap() int32 {
+	if x != nil {
+		return x.ShareCap
+	}
+	return 0
+}
+
+func (x *GetMessageHistoryResponse) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
+	}
+	return nil
+}
+
 var File_laneway_api_queue_v1_diagnosis_service_proto protoreflect.FileDescriptor
 
 const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	"\n" +
-	",laneway/api/queue/v1/diagnosis_service.proto\x12\x14laneway.api.queue.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#laneway/api/queue/v1/messages.proto\x1a\x1flaneway/api/queue/v1/runs.proto\x1a#laneway/api/queue/v1/sessions.proto\"\x14\n" +
+	",laneway/api/queue/v1/diagnosis_service.proto\x12\x14laneway.api.queue.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a#laneway/api/queue/v1/messages.proto\x1a\x1flaneway/api/queue/v1/runs.proto\x1a#laneway/api/queue/v1/sessions.proto\x1a#laneway/api/queue/v1/settings.proto\"\x14\n" +
 	"\x12GetOverviewRequest\"\xa6\x03\n" +
 	"\x13GetOverviewResponse\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x124\n" +
@@ -1197,7 +1275,7 @@ const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	"since_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\x127\n" +
 	"\tlast_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\blastTime\x12\x1e\n" +
 	"\vlast_run_id\x18\b \x01(\tR\tlastRunId\x12\x1c\n" +
-	"\tretryable\x18\t \x01(\bR\tretryable\"\x83\x02\n" +
+	"\tretryable\x18\t \x01(\bR\tretryable\"\xc3\x03\n" +
 	"\bLaneLoad\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vconcurrency\x18\x02 \x01(\x05R\vconcurrency\x12\x16\n" +
@@ -1207,7 +1285,15 @@ const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	"\x06capped\x18\x06 \x01(\bR\x06capped\x12;\n" +
 	"\voldest_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"oldestTime\x12\"\n" +
-	"\roldest_run_id\x18\b \x01(\tR\voldestRunId\"\xec\x02\n" +
+	"\roldest_run_id\x18\b \x01(\tR\voldestRunId\x12\x1b\n" +
+	"\tshare_cap\x18\t \x01(\x05R\bshareCap\x12;\n" +
+	"\vsender_rate\x18\n" +
+	" \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRate\x12\x1e\n" +
+	"\vheld_by_cap\x18\v \x01(\x05R\theldByCap\x12 \n" +
+	"\fheld_by_rate\x18\f \x01(\x05R\n" +
+	"heldByRate\x12\"\n" +
+	"\rshares_at_cap\x18\r \x03(\tR\vsharesAtCap\"\xae\x03\n" +
 	"\tAgentLoad\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aworkers\x18\x02 \x01(\x05R\aworkers\x12\x14\n" +
@@ -1225,7 +1311,10 @@ const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	"\n" +
 	"configured\x18\v \x01(\bR\n" +
 	"configured\x12\x1b\n" +
-	"\truns_task\x18\f \x01(\bR\brunsTask\"\x92\x02\n" +
+	"\truns_task\x18\f \x01(\bR\brunsTask\x12\x1e\n" +
+	"\vheld_by_cap\x18\r \x01(\x05R\theldByCap\x12 \n" +
+	"\fheld_by_rate\x18\x0e \x01(\x05R\n" +
+	"heldByRate\"\x92\x02\n" +
 	"\n" +
 	"WorkerInfo\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
@@ -1265,7 +1354,7 @@ const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"D\n" +
 	"\x18GetMessageHistoryRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"\xfa\x04\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"\xd4\x05\n" +
 	"\x19GetMessageHistoryResponse\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x127\n" +
 	"\amessage\x18\x02 \x01(\v2\x1d.laneway.api.queue.v1.MessageR\amessage\x125\n" +
@@ -1281,7 +1370,10 @@ const file_laneway_api_queue_v1_diagnosis_service_proto_rawDesc = "" +
 	" \x01(\x0e2 .laneway.api.queue.v1.WaitReasonR\n" +
 	"waitReason\x12>\n" +
 	"\rwait_end_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\vwaitEndTime\x12%\n" +
-	"\x0emessages_ahead\x18\f \x01(\x05R\rmessagesAhead*n\n" +
+	"\x0emessages_ahead\x18\f \x01(\x05R\rmessagesAhead\x12\x1b\n" +
+	"\tshare_cap\x18\r \x01(\x05R\bshareCap\x12;\n" +
+	"\vsender_rate\x18\x0e \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRate*n\n" +
 	"\tCondition\x12\x19\n" +
 	"\x15CONDITION_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16CONDITION_LONG_RUNNING\x10\x01\x12\x15\n" +
@@ -1320,11 +1412,12 @@ var file_laneway_api_queue_v1_diagnosis_service_proto_goTypes = []any{
 	(*GetMessageHistoryRequest)(nil),  // 10: laneway.api.queue.v1.GetMessageHistoryRequest
 	(*GetMessageHistoryResponse)(nil), // 11: laneway.api.queue.v1.GetMessageHistoryResponse
 	(*timestamppb.Timestamp)(nil),     // 12: google.protobuf.Timestamp
-	(*Message)(nil),                   // 13: laneway.api.queue.v1.Message
-	(*Run)(nil),                       // 14: laneway.api.queue.v1.Run
-	(*durationpb.Duration)(nil),       // 15: google.protobuf.Duration
-	(*Event)(nil),                     // 16: laneway.api.queue.v1.Event
-	(WaitReason)(0),                   // 17: laneway.api.queue.v1.WaitReason
+	(*Rate)(nil),                      // 13: laneway.api.queue.v1.Rate
+	(*Message)(nil),                   // 14: laneway.api.queue.v1.Message
+	(*Run)(nil),                       // 15: laneway.api.queue.v1.Run
+	(*durationpb.Duration)(nil),       // 16: google.protobuf.Duration
+	(*Event)(nil),                     // 17: laneway.api.queue.v1.Event
+	(WaitReason)(0),                   // 18: laneway.api.queue.v1.WaitReason
 }
 var file_laneway_api_queue_v1_diagnosis_service_proto_depIdxs = []int32{
 	12, // 0: laneway.api.queue.v1.GetOverviewResponse.time:type_name -> google.protobuf.Timestamp
@@ -1336,37 +1429,39 @@ var file_laneway_api_queue_v1_diagnosis_service_proto_depIdxs = []int32{
 	12, // 6: laneway.api.queue.v1.Failures.since_time:type_name -> google.protobuf.Timestamp
 	12, // 7: laneway.api.queue.v1.Failures.last_time:type_name -> google.protobuf.Timestamp
 	12, // 8: laneway.api.queue.v1.LaneLoad.oldest_time:type_name -> google.protobuf.Timestamp
-	12, // 9: laneway.api.queue.v1.AgentLoad.oldest_time:type_name -> google.protobuf.Timestamp
-	12, // 10: laneway.api.queue.v1.WorkerInfo.expire_time:type_name -> google.protobuf.Timestamp
-	0,  // 11: laneway.api.queue.v1.Concern.condition:type_name -> laneway.api.queue.v1.Condition
-	12, // 12: laneway.api.queue.v1.Concern.progress_time:type_name -> google.protobuf.Timestamp
-	12, // 13: laneway.api.queue.v1.Concern.alive_time:type_name -> google.protobuf.Timestamp
-	12, // 14: laneway.api.queue.v1.Concern.abort_time:type_name -> google.protobuf.Timestamp
-	13, // 15: laneway.api.queue.v1.FindMessagesResponse.messages:type_name -> laneway.api.queue.v1.Message
-	14, // 16: laneway.api.queue.v1.FindMessagesResponse.run:type_name -> laneway.api.queue.v1.Run
-	15, // 17: laneway.api.queue.v1.FindMessagesResponse.retention:type_name -> google.protobuf.Duration
-	12, // 18: laneway.api.queue.v1.FindMessagesResponse.id_time:type_name -> google.protobuf.Timestamp
-	12, // 19: laneway.api.queue.v1.FindMessagesResponse.time:type_name -> google.protobuf.Timestamp
-	12, // 20: laneway.api.queue.v1.GetMessageHistoryResponse.time:type_name -> google.protobuf.Timestamp
-	13, // 21: laneway.api.queue.v1.GetMessageHistoryResponse.message:type_name -> laneway.api.queue.v1.Message
-	12, // 22: laneway.api.queue.v1.GetMessageHistoryResponse.end_time:type_name -> google.protobuf.Timestamp
-	14, // 23: laneway.api.queue.v1.GetMessageHistoryResponse.run:type_name -> laneway.api.queue.v1.Run
-	16, // 24: laneway.api.queue.v1.GetMessageHistoryResponse.events:type_name -> laneway.api.queue.v1.Event
-	14, // 25: laneway.api.queue.v1.GetMessageHistoryResponse.current_run:type_name -> laneway.api.queue.v1.Run
-	7,  // 26: laneway.api.queue.v1.GetMessageHistoryResponse.concern:type_name -> laneway.api.queue.v1.Concern
-	17, // 27: laneway.api.queue.v1.GetMessageHistoryResponse.wait_reason:type_name -> laneway.api.queue.v1.WaitReason
-	12, // 28: laneway.api.queue.v1.GetMessageHistoryResponse.wait_end_time:type_name -> google.protobuf.Timestamp
-	1,  // 29: laneway.api.queue.v1.QueueDiagnosisService.GetOverview:input_type -> laneway.api.queue.v1.GetOverviewRequest
-	8,  // 30: laneway.api.queue.v1.QueueDiagnosisService.FindMessages:input_type -> laneway.api.queue.v1.FindMessagesRequest
-	10, // 31: laneway.api.queue.v1.QueueDiagnosisService.GetMessageHistory:input_type -> laneway.api.queue.v1.GetMessageHistoryRequest
-	2,  // 32: laneway.api.queue.v1.QueueDiagnosisService.GetOverview:output_type -> laneway.api.queue.v1.GetOverviewResponse
-	9,  // 33: laneway.api.queue.v1.QueueDiagnosisService.FindMessages:output_type -> laneway.api.queue.v1.FindMessagesResponse
-	11, // 34: laneway.api.queue.v1.QueueDiagnosisService.GetMessageHistory:output_type -> laneway.api.queue.v1.GetMessageHistoryResponse
-	32, // [32:35] is the sub-list for method output_type
-	29, // [29:32] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	13, // 9: laneway.api.queue.v1.LaneLoad.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	12, // 10: laneway.api.queue.v1.AgentLoad.oldest_time:type_name -> google.protobuf.Timestamp
+	12, // 11: laneway.api.queue.v1.WorkerInfo.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 12: laneway.api.queue.v1.Concern.condition:type_name -> laneway.api.queue.v1.Condition
+	12, // 13: laneway.api.queue.v1.Concern.progress_time:type_name -> google.protobuf.Timestamp
+	12, // 14: laneway.api.queue.v1.Concern.alive_time:type_name -> google.protobuf.Timestamp
+	12, // 15: laneway.api.queue.v1.Concern.abort_time:type_name -> google.protobuf.Timestamp
+	14, // 16: laneway.api.queue.v1.FindMessagesResponse.messages:type_name -> laneway.api.queue.v1.Message
+	15, // 17: laneway.api.queue.v1.FindMessagesResponse.run:type_name -> laneway.api.queue.v1.Run
+	16, // 18: laneway.api.queue.v1.FindMessagesResponse.retention:type_name -> google.protobuf.Duration
+	12, // 19: laneway.api.queue.v1.FindMessagesResponse.id_time:type_name -> google.protobuf.Timestamp
+	12, // 20: laneway.api.queue.v1.FindMessagesResponse.time:type_name -> google.protobuf.Timestamp
+	12, // 21: laneway.api.queue.v1.GetMessageHistoryResponse.time:type_name -> google.protobuf.Timestamp
+	14, // 22: laneway.api.queue.v1.GetMessageHistoryResponse.message:type_name -> laneway.api.queue.v1.Message
+	12, // 23: laneway.api.queue.v1.GetMessageHistoryResponse.end_time:type_name -> google.protobuf.Timestamp
+	15, // 24: laneway.api.queue.v1.GetMessageHistoryResponse.run:type_name -> laneway.api.queue.v1.Run
+	17, // 25: laneway.api.queue.v1.GetMessageHistoryResponse.events:type_name -> laneway.api.queue.v1.Event
+	15, // 26: laneway.api.queue.v1.GetMessageHistoryResponse.current_run:type_name -> laneway.api.queue.v1.Run
+	7,  // 27: laneway.api.queue.v1.GetMessageHistoryResponse.concern:type_name -> laneway.api.queue.v1.Concern
+	18, // 28: laneway.api.queue.v1.GetMessageHistoryResponse.wait_reason:type_name -> laneway.api.queue.v1.WaitReason
+	12, // 29: laneway.api.queue.v1.GetMessageHistoryResponse.wait_end_time:type_name -> google.protobuf.Timestamp
+	13, // 30: laneway.api.queue.v1.GetMessageHistoryResponse.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	1,  // 31: laneway.api.queue.v1.QueueDiagnosisService.GetOverview:input_type -> laneway.api.queue.v1.GetOverviewRequest
+	8,  // 32: laneway.api.queue.v1.QueueDiagnosisService.FindMessages:input_type -> laneway.api.queue.v1.FindMessagesRequest
+	10, // 33: laneway.api.queue.v1.QueueDiagnosisService.GetMessageHistory:input_type -> laneway.api.queue.v1.GetMessageHistoryRequest
+	2,  // 34: laneway.api.queue.v1.QueueDiagnosisService.GetOverview:output_type -> laneway.api.queue.v1.GetOverviewResponse
+	9,  // 35: laneway.api.queue.v1.QueueDiagnosisService.FindMessages:output_type -> laneway.api.queue.v1.FindMessagesResponse
+	11, // 36: laneway.api.queue.v1.QueueDiagnosisService.GetMessageHistory:output_type -> laneway.api.queue.v1.GetMessageHistoryResponse
+	34, // [34:37] is the sub-list for method output_type
+	31, // [31:34] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_laneway_api_queue_v1_diagnosis_service_proto_init() }
@@ -1377,6 +1472,7 @@ func file_laneway_api_queue_v1_diagnosis_service_proto_init() {
 	file_laneway_api_queue_v1_messages_proto_init()
 	file_laneway_api_queue_v1_runs_proto_init()
 	file_laneway_api_queue_v1_sessions_proto_init()
+	file_laneway_api_queue_v1_settings_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -873,8 +873,11 @@ type GetSessionResponse struct {
 	// Those that govern the backlog; without one, those that the next message would get.
 	Settings   *SettingsInForce `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	WaitReason WaitReason       `protobuf:"varint,5,opt,name=wait_reason,json=waitReason,proto3,enum=laneway.api.queue.v1.WaitReason" json:"wait_reason,omitempty"`
-	// When a QUIET_WINDOW or RETRY_DELAY ends.
-	WaitEndTime   *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=wait_end_time,json=waitEndTime,proto3" json:"wait_end_time,omitempty"`
+	// When a QUIET_WINDOW, RETRY_DELAY or SENDER_RATE ends.
+	WaitEndTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=wait_end_time,json=waitEndTime,proto3" json:"wait_end_time,omitempty"`
+	// The limit of the run's lane that is the wait_reason, if one is.
+	ShareCap      int32 `protobuf:"varint,7,opt,name=share_cap,json=shareCap,proto3" json:"share_cap,omitempty"`
+	SenderRate    *Rate `protobuf:"bytes,8,opt,name=sender_rate,json=senderRate,proto3" json:"sender_rate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -947,6 +950,20 @@ func (x *GetSessionResponse) GetWaitReason() WaitReason {
 func (x *GetSessionResponse) GetWaitEndTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.WaitEndTime
+	}
+	return nil
+}
+
+func (x *GetSessionResponse) GetShareCap() int32 {
+	if x != nil {
+		return x.ShareCap
+	}
+	return 0
+}
+
+func (x *GetSessionResponse) GetSenderRate() *Rate {
+	if x != nil {
+		return x.SenderRate
 	}
 	return nil
 }
@@ -2404,7 +2421,7 @@ const file_laneway_api_queue_v1_queue_service_proto_rawDesc = "" +
 	"\agave_up\x18\x03 \x01(\bR\x06gaveUp\"\x14\n" +
 	"\x12AwaitChildResponse\"%\n" +
 	"\x11GetSessionRequest\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\"\xfb\x02\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\"\xd5\x03\n" +
 	"\x12GetSessionResponse\x127\n" +
 	"\asession\x18\x01 \x01(\v2\x1d.laneway.api.queue.v1.SessionR\asession\x12+\n" +
 	"\x03run\x18\x02 \x01(\v2\x19.laneway.api.queue.v1.RunR\x03run\x129\n" +
@@ -2412,7 +2429,10 @@ const file_laneway_api_queue_v1_queue_service_proto_rawDesc = "" +
 	"\bsettings\x18\x04 \x01(\v2%.laneway.api.queue.v1.SettingsInForceR\bsettings\x12A\n" +
 	"\vwait_reason\x18\x05 \x01(\x0e2 .laneway.api.queue.v1.WaitReasonR\n" +
 	"waitReason\x12>\n" +
-	"\rwait_end_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vwaitEndTime\"\x8d\x01\n" +
+	"\rwait_end_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\vwaitEndTime\x12\x1b\n" +
+	"\tshare_cap\x18\a \x01(\x05R\bshareCap\x12;\n" +
+	"\vsender_rate\x18\b \x01(\v2\x1a.laneway.api.queue.v1.RateR\n" +
+	"senderRate\"\x8d\x01\n" +
 	"\x13ListSessionsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -2615,10 +2635,10 @@ var file_laneway_api_queue_v1_queue_service_proto_goTypes = []any{
 	(*SettingsInForce)(nil),        // 50: laneway.api.queue.v1.SettingsInForce
 	(WaitReason)(0),                // 51: laneway.api.queue.v1.WaitReason
 	(*timestamppb.Timestamp)(nil),  // 52: google.protobuf.Timestamp
-	(*Event)(nil),                  // 53: laneway.api.queue.v1.Event
-	(RunState)(0),                  // 54: laneway.api.queue.v1.RunState
-	(*Lane)(nil),                   // 55: laneway.api.queue.v1.Lane
-	(*Rate)(nil),                   // 56: laneway.api.queue.v1.Rate
+	(*Rate)(nil),                   // 53: laneway.api.queue.v1.Rate
+	(*Event)(nil),                  // 54: laneway.api.queue.v1.Event
+	(RunState)(0),                  // 55: laneway.api.queue.v1.RunState
+	(*Lane)(nil),                   // 56: laneway.api.queue.v1.Lane
 	(*Config)(nil),                 // 57: laneway.api.queue.v1.Config
 	(*Agent)(nil),                  // 58: laneway.api.queue.v1.Agent
 	(*v1.Change)(nil),              // 59: laneway.api.common.v1.Change
@@ -2646,75 +2666,76 @@ var file_laneway_api_queue_v1_queue_service_proto_depIdxs = []int32{
 	50, // 16: laneway.api.queue.v1.GetSessionResponse.settings:type_name -> laneway.api.queue.v1.SettingsInForce
 	51, // 17: laneway.api.queue.v1.GetSessionResponse.wait_reason:type_name -> laneway.api.queue.v1.WaitReason
 	52, // 18: laneway.api.queue.v1.GetSessionResponse.wait_end_time:type_name -> google.protobuf.Timestamp
-	48, // 19: laneway.api.queue.v1.ListSessionsResponse.sessions:type_name -> laneway.api.queue.v1.Session
-	53, // 20: laneway.api.queue.v1.WatchSessionResponse.events:type_name -> laneway.api.queue.v1.Event
-	49, // 21: laneway.api.queue.v1.GetRunResponse.run:type_name -> laneway.api.queue.v1.Run
-	44, // 22: laneway.api.queue.v1.GetRunResponse.messages:type_name -> laneway.api.queue.v1.Message
-	54, // 23: laneway.api.queue.v1.ListRunsRequest.state:type_name -> laneway.api.queue.v1.RunState
-	52, // 24: laneway.api.queue.v1.ListRunsRequest.since_time:type_name -> google.protobuf.Timestamp
-	49, // 25: laneway.api.queue.v1.ListRunsResponse.runs:type_name -> laneway.api.queue.v1.Run
-	53, // 26: laneway.api.queue.v1.WatchRunResponse.events:type_name -> laneway.api.queue.v1.Event
-	44, // 27: laneway.api.queue.v1.RetryRunResponse.message:type_name -> laneway.api.queue.v1.Message
-	55, // 28: laneway.api.queue.v1.ListLanesResponse.lanes:type_name -> laneway.api.queue.v1.Lane
-	56, // 29: laneway.api.queue.v1.UpdateLaneRequest.sender_rate:type_name -> laneway.api.queue.v1.Rate
-	55, // 30: laneway.api.queue.v1.UpdateLaneResponse.lane:type_name -> laneway.api.queue.v1.Lane
-	57, // 31: laneway.api.queue.v1.GetConfigResponse.config:type_name -> laneway.api.queue.v1.Config
-	58, // 32: laneway.api.queue.v1.GetConfigResponse.agents:type_name -> laneway.api.queue.v1.Agent
-	57, // 33: laneway.api.queue.v1.ApplyConfigRequest.config:type_name -> laneway.api.queue.v1.Config
-	41, // 34: laneway.api.queue.v1.ApplyConfigRequest.lanes:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LanesEntry
-	58, // 35: laneway.api.queue.v1.ApplyConfigRequest.agents:type_name -> laneway.api.queue.v1.Agent
-	42, // 36: laneway.api.queue.v1.ApplyConfigRequest.lane_limits:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry
-	59, // 37: laneway.api.queue.v1.ApplyConfigResponse.changes:type_name -> laneway.api.common.v1.Change
-	37, // 38: laneway.api.queue.v1.RecordManifestRequest.entries:type_name -> laneway.api.queue.v1.ManifestEntry
-	37, // 39: laneway.api.queue.v1.RecordManifestRequest.pruned:type_name -> laneway.api.queue.v1.ManifestEntry
-	40, // 40: laneway.api.queue.v1.RecordManifestResponse.leftovers:type_name -> laneway.api.queue.v1.Leftover
-	37, // 41: laneway.api.queue.v1.Leftover.entry:type_name -> laneway.api.queue.v1.ManifestEntry
-	60, // 42: laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry.value:type_name -> laneway.api.queue.v1.LaneLimits
-	0,  // 43: laneway.api.queue.v1.QueueService.Submit:input_type -> laneway.api.queue.v1.SubmitRequest
-	3,  // 44: laneway.api.queue.v1.QueueService.GetMessages:input_type -> laneway.api.queue.v1.GetMessagesRequest
-	5,  // 45: laneway.api.queue.v1.QueueService.WatchOutcomes:input_type -> laneway.api.queue.v1.WatchOutcomesRequest
-	7,  // 46: laneway.api.queue.v1.QueueService.ForgetMessages:input_type -> laneway.api.queue.v1.ForgetMessagesRequest
-	9,  // 47: laneway.api.queue.v1.QueueService.Abort:input_type -> laneway.api.queue.v1.AbortRequest
-	61, // 48: laneway.api.queue.v1.QueueService.Work:input_type -> laneway.api.queue.v1.WorkRequest
-	11, // 49: laneway.api.queue.v1.QueueService.PinRun:input_type -> laneway.api.queue.v1.PinRunRequest
-	13, // 50: laneway.api.queue.v1.QueueService.AwaitChild:input_type -> laneway.api.queue.v1.AwaitChildRequest
-	15, // 51: laneway.api.queue.v1.QueueService.GetSession:input_type -> laneway.api.queue.v1.GetSessionRequest
-	17, // 52: laneway.api.queue.v1.QueueService.ListSessions:input_type -> laneway.api.queue.v1.ListSessionsRequest
-	19, // 53: laneway.api.queue.v1.QueueService.WatchSession:input_type -> laneway.api.queue.v1.WatchSessionRequest
-	21, // 54: laneway.api.queue.v1.QueueService.GetRun:input_type -> laneway.api.queue.v1.GetRunRequest
-	23, // 55: laneway.api.queue.v1.QueueService.ListRuns:input_type -> laneway.api.queue.v1.ListRunsRequest
-	25, // 56: laneway.api.queue.v1.QueueService.WatchRun:input_type -> laneway.api.queue.v1.WatchRunRequest
-	27, // 57: laneway.api.queue.v1.QueueService.RetryRun:input_type -> laneway.api.queue.v1.RetryRunRequest
-	29, // 58: laneway.api.queue.v1.QueueService.ListLanes:input_type -> laneway.api.queue.v1.ListLanesRequest
-	31, // 59: laneway.api.queue.v1.QueueService.UpdateLane:input_type -> laneway.api.queue.v1.UpdateLaneRequest
-	33, // 60: laneway.api.queue.v1.QueueService.GetConfig:input_type -> laneway.api.queue.v1.GetConfigRequest
-	35, // 61: laneway.api.queue.v1.QueueService.ApplyConfig:input_type -> laneway.api.queue.v1.ApplyConfigRequest
-	38, // 62: laneway.api.queue.v1.QueueService.RecordManifest:input_type -> laneway.api.queue.v1.RecordManifestRequest
-	1,  // 63: laneway.api.queue.v1.QueueService.Submit:output_type -> laneway.api.queue.v1.SubmitResponse
-	4,  // 64: laneway.api.queue.v1.QueueService.GetMessages:output_type -> laneway.api.queue.v1.GetMessagesResponse
-	6,  // 65: laneway.api.queue.v1.QueueService.WatchOutcomes:output_type -> laneway.api.queue.v1.WatchOutcomesResponse
-	8,  // 66: laneway.api.queue.v1.QueueService.ForgetMessages:output_type -> laneway.api.queue.v1.ForgetMessagesResponse
-	10, // 67: laneway.api.queue.v1.QueueService.Abort:output_type -> laneway.api.queue.v1.AbortResponse
-	62, // 68: laneway.api.queue.v1.QueueService.Work:output_type -> laneway.api.queue.v1.WorkResponse
-	12, // 69: laneway.api.queue.v1.QueueService.PinRun:output_type -> laneway.api.queue.v1.PinRunResponse
-	14, // 70: laneway.api.queue.v1.QueueService.AwaitChild:output_type -> laneway.api.queue.v1.AwaitChildResponse
-	16, // 71: laneway.api.queue.v1.QueueService.GetSession:output_type -> laneway.api.queue.v1.GetSessionResponse
-	18, // 72: laneway.api.queue.v1.QueueService.ListSessions:output_type -> laneway.api.queue.v1.ListSessionsResponse
-	20, // 73: laneway.api.queue.v1.QueueService.WatchSession:output_type -> laneway.api.queue.v1.WatchSessionResponse
-	22, // 74: laneway.api.queue.v1.QueueService.GetRun:output_type -> laneway.api.queue.v1.GetRunResponse
-	24, // 75: laneway.api.queue.v1.QueueService.ListRuns:output_type -> laneway.api.queue.v1.ListRunsResponse
-	26, // 76: laneway.api.queue.v1.QueueService.WatchRun:output_type -> laneway.api.queue.v1.WatchRunResponse
-	28, // 77: laneway.api.queue.v1.QueueService.RetryRun:output_type -> laneway.api.queue.v1.RetryRunResponse
-	30, // 78: laneway.api.queue.v1.QueueService.ListLanes:output_type -> laneway.api.queue.v1.ListLanesResponse
-	32, // 79: laneway.api.queue.v1.QueueService.UpdateLane:output_type -> laneway.api.queue.v1.UpdateLaneResponse
-	34, // 80: laneway.api.queue.v1.QueueService.GetConfig:output_type -> laneway.api.queue.v1.GetConfigResponse
-	36, // 81: laneway.api.queue.v1.QueueService.ApplyConfig:output_type -> laneway.api.queue.v1.ApplyConfigResponse
-	39, // 82: laneway.api.queue.v1.QueueService.RecordManifest:output_type -> laneway.api.queue.v1.RecordManifestResponse
-	63, // [63:83] is the sub-list for method output_type
-	43, // [43:63] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	53, // 19: laneway.api.queue.v1.GetSessionResponse.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	48, // 20: laneway.api.queue.v1.ListSessionsResponse.sessions:type_name -> laneway.api.queue.v1.Session
+	54, // 21: laneway.api.queue.v1.WatchSessionResponse.events:type_name -> laneway.api.queue.v1.Event
+	49, // 22: laneway.api.queue.v1.GetRunResponse.run:type_name -> laneway.api.queue.v1.Run
+	44, // 23: laneway.api.queue.v1.GetRunResponse.messages:type_name -> laneway.api.queue.v1.Message
+	55, // 24: laneway.api.queue.v1.ListRunsRequest.state:type_name -> laneway.api.queue.v1.RunState
+	52, // 25: laneway.api.queue.v1.ListRunsRequest.since_time:type_name -> google.protobuf.Timestamp
+	49, // 26: laneway.api.queue.v1.ListRunsResponse.runs:type_name -> laneway.api.queue.v1.Run
+	54, // 27: laneway.api.queue.v1.WatchRunResponse.events:type_name -> laneway.api.queue.v1.Event
+	44, // 28: laneway.api.queue.v1.RetryRunResponse.message:type_name -> laneway.api.queue.v1.Message
+	56, // 29: laneway.api.queue.v1.ListLanesResponse.lanes:type_name -> laneway.api.queue.v1.Lane
+	53, // 30: laneway.api.queue.v1.UpdateLaneRequest.sender_rate:type_name -> laneway.api.queue.v1.Rate
+	56, // 31: laneway.api.queue.v1.UpdateLaneResponse.lane:type_name -> laneway.api.queue.v1.Lane
+	57, // 32: laneway.api.queue.v1.GetConfigResponse.config:type_name -> laneway.api.queue.v1.Config
+	58, // 33: laneway.api.queue.v1.GetConfigResponse.agents:type_name -> laneway.api.queue.v1.Agent
+	57, // 34: laneway.api.queue.v1.ApplyConfigRequest.config:type_name -> laneway.api.queue.v1.Config
+	41, // 35: laneway.api.queue.v1.ApplyConfigRequest.lanes:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LanesEntry
+	58, // 36: laneway.api.queue.v1.ApplyConfigRequest.agents:type_name -> laneway.api.queue.v1.Agent
+	42, // 37: laneway.api.queue.v1.ApplyConfigRequest.lane_limits:type_name -> laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry
+	59, // 38: laneway.api.queue.v1.ApplyConfigResponse.changes:type_name -> laneway.api.common.v1.Change
+	37, // 39: laneway.api.queue.v1.RecordManifestRequest.entries:type_name -> laneway.api.queue.v1.ManifestEntry
+	37, // 40: laneway.api.queue.v1.RecordManifestRequest.pruned:type_name -> laneway.api.queue.v1.ManifestEntry
+	40, // 41: laneway.api.queue.v1.RecordManifestResponse.leftovers:type_name -> laneway.api.queue.v1.Leftover
+	37, // 42: laneway.api.queue.v1.Leftover.entry:type_name -> laneway.api.queue.v1.ManifestEntry
+	60, // 43: laneway.api.queue.v1.ApplyConfigRequest.LaneLimitsEntry.value:type_name -> laneway.api.queue.v1.LaneLimits
+	0,  // 44: laneway.api.queue.v1.QueueService.Submit:input_type -> laneway.api.queue.v1.SubmitRequest
+	3,  // 45: laneway.api.queue.v1.QueueService.GetMessages:input_type -> laneway.api.queue.v1.GetMessagesRequest
+	5,  // 46: laneway.api.queue.v1.QueueService.WatchOutcomes:input_type -> laneway.api.queue.v1.WatchOutcomesRequest
+	7,  // 47: laneway.api.queue.v1.QueueService.ForgetMessages:input_type -> laneway.api.queue.v1.ForgetMessagesRequest
+	9,  // 48: laneway.api.queue.v1.QueueService.Abort:input_type -> laneway.api.queue.v1.AbortRequest
+	61, // 49: laneway.api.queue.v1.QueueService.Work:input_type -> laneway.api.queue.v1.WorkRequest
+	11, // 50: laneway.api.queue.v1.QueueService.PinRun:input_type -> laneway.api.queue.v1.PinRunRequest
+	13, // 51: laneway.api.queue.v1.QueueService.AwaitChild:input_type -> laneway.api.queue.v1.AwaitChildRequest
+	15, // 52: laneway.api.queue.v1.QueueService.GetSession:input_type -> laneway.api.queue.v1.GetSessionRequest
+	17, // 53: laneway.api.queue.v1.QueueService.ListSessions:input_type -> laneway.api.queue.v1.ListSessionsRequest
+	19, // 54: laneway.api.queue.v1.QueueService.WatchSession:input_type -> laneway.api.queue.v1.WatchSessionRequest
+	21, // 55: laneway.api.queue.v1.QueueService.GetRun:input_type -> laneway.api.queue.v1.GetRunRequest
+	23, // 56: laneway.api.queue.v1.QueueService.ListRuns:input_type -> laneway.api.queue.v1.ListRunsRequest
+	25, // 57: laneway.api.queue.v1.QueueService.WatchRun:input_type -> laneway.api.queue.v1.WatchRunRequest
+	27, // 58: laneway.api.queue.v1.QueueService.RetryRun:input_type -> laneway.api.queue.v1.RetryRunRequest
+	29, // 59: laneway.api.queue.v1.QueueService.ListLanes:input_type -> laneway.api.queue.v1.ListLanesRequest
+	31, // 60: laneway.api.queue.v1.QueueService.UpdateLane:input_type -> laneway.api.queue.v1.UpdateLaneRequest
+	33, // 61: laneway.api.queue.v1.QueueService.GetConfig:input_type -> laneway.api.queue.v1.GetConfigRequest
+	35, // 62: laneway.api.queue.v1.QueueService.ApplyConfig:input_type -> laneway.api.queue.v1.ApplyConfigRequest
+	38, // 63: laneway.api.queue.v1.QueueService.RecordManifest:input_type -> laneway.api.queue.v1.RecordManifestRequest
+	1,  // 64: laneway.api.queue.v1.QueueService.Submit:output_type -> laneway.api.queue.v1.SubmitResponse
+	4,  // 65: laneway.api.queue.v1.QueueService.GetMessages:output_type -> laneway.api.queue.v1.GetMessagesResponse
+	6,  // 66: laneway.api.queue.v1.QueueService.WatchOutcomes:output_type -> laneway.api.queue.v1.WatchOutcomesResponse
+	8,  // 67: laneway.api.queue.v1.QueueService.ForgetMessages:output_type -> laneway.api.queue.v1.ForgetMessagesResponse
+	10, // 68: laneway.api.queue.v1.QueueService.Abort:output_type -> laneway.api.queue.v1.AbortResponse
+	62, // 69: laneway.api.queue.v1.QueueService.Work:output_type -> laneway.api.queue.v1.WorkResponse
+	12, // 70: laneway.api.queue.v1.QueueService.PinRun:output_type -> laneway.api.queue.v1.PinRunResponse
+	14, // 71: laneway.api.queue.v1.QueueService.AwaitChild:output_type -> laneway.api.queue.v1.AwaitChildResponse
+	16, // 72: laneway.api.queue.v1.QueueService.GetSession:output_type -> laneway.api.queue.v1.GetSessionResponse
+	18, // 73: laneway.api.queue.v1.QueueService.ListSessions:output_type -> laneway.api.queue.v1.ListSessionsResponse
+	20, // 74: laneway.api.queue.v1.QueueService.WatchSession:output_type -> laneway.api.queue.v1.WatchSessionResponse
+	22, // 75: laneway.api.queue.v1.QueueService.GetRun:output_type -> laneway.api.queue.v1.GetRunResponse
+	24, // 76: laneway.api.queue.v1.QueueService.ListRuns:output_type -> laneway.api.queue.v1.ListRunsResponse
+	26, // 77: laneway.api.queue.v1.QueueService.WatchRun:output_type -> laneway.api.queue.v1.WatchRunResponse
+	28, // 78: laneway.api.queue.v1.QueueService.RetryRun:output_type -> laneway.api.queue.v1.RetryRunResponse
+	30, // 79: laneway.api.queue.v1.QueueService.ListLanes:output_type -> laneway.api.queue.v1.ListLanesResponse
+	32, // 80: laneway.api.queue.v1.QueueService.UpdateLane:output_type -> laneway.api.queue.v1.UpdateLaneResponse
+	34, // 81: laneway.api.queue.v1.QueueService.GetConfig:output_type -> laneway.api.queue.v1.GetConfigResponse
+	36, // 82: laneway.api.queue.v1.QueueService.ApplyConfig:output_type -> laneway.api.queue.v1.ApplyConfigResponse
+	39, // 83: laneway.api.queue.v1.QueueService.RecordManifest:output_type -> laneway.api.queue.v1.RecordManifestResponse
+	64, // [64:84] is the sub-list for method output_type
+	44, // [44:64] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_laneway_api_queue_v1_queue_service_proto_init() }

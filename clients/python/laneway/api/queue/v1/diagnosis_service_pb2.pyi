@@ -13,6 +13,7 @@ from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from laneway.api.queue.v1 import messages_pb2 as _messages_pb2
 from laneway.api.queue.v1 import runs_pb2 as _runs_pb2
 from laneway.api.queue.v1 import sessions_pb2 as _sessions_pb2
+from laneway.api.queue.v1 import settings_pb2 as _settings_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -202,6 +203,11 @@ class LaneLoad(_message.Message):
     CAPPED_FIELD_NUMBER: _builtins.int
     OLDEST_TIME_FIELD_NUMBER: _builtins.int
     OLDEST_RUN_ID_FIELD_NUMBER: _builtins.int
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
+    HELD_BY_CAP_FIELD_NUMBER: _builtins.int
+    HELD_BY_RATE_FIELD_NUMBER: _builtins.int
+    SHARES_AT_CAP_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     concurrency: _builtins.int
     paused: _builtins.bool
@@ -211,9 +217,22 @@ class LaneLoad(_message.Message):
     capped: _builtins.bool
     """Counting stopped, and more may be waiting."""
     oldest_run_id: _builtins.str
+    share_cap: _builtins.int
+    """As in Lane."""
+    held_by_cap: _builtins.int
+    """Runs that those limits hold back. A free slot would not start them, so they are not among the
+    `waiting`. In a paused lane the cap holds none.
+    """
+    held_by_rate: _builtins.int
     @_builtins.property
     def oldest_time(self) -> _timestamp_pb2.Timestamp:
         """Since when the longest has waited, and its id."""
+
+    @_builtins.property
+    def sender_rate(self) -> _settings_pb2.Rate: ...
+    @_builtins.property
+    def shares_at_cap(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 10 of the shares whose runs the cap holds, by name."""
 
     def __init__(
         self,
@@ -226,10 +245,15 @@ class LaneLoad(_message.Message):
         capped: _builtins.bool = ...,
         oldest_time: _timestamp_pb2.Timestamp | None = ...,
         oldest_run_id: _builtins.str = ...,
+        share_cap: _builtins.int = ...,
+        sender_rate: _settings_pb2.Rate | None = ...,
+        held_by_cap: _builtins.int = ...,
+        held_by_rate: _builtins.int = ...,
+        shares_at_cap: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["oldest_time", b"oldest_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["oldest_time", b"oldest_time", "sender_rate", b"sender_rate"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "capped", b"capped", "concurrency", b"concurrency", "name", b"name", "oldest_run_id", b"oldest_run_id", "oldest_time", b"oldest_time", "paused", b"paused", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "capped", b"capped", "concurrency", b"concurrency", "held_by_cap", b"held_by_cap", "held_by_rate", b"held_by_rate", "name", b"name", "oldest_run_id", b"oldest_run_id", "oldest_time", b"oldest_time", "paused", b"paused", "sender_rate", b"sender_rate", "share_cap", b"share_cap", "shares_at_cap", b"shares_at_cap", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -253,6 +277,8 @@ class AgentLoad(_message.Message):
     OLDEST_LANE_FIELD_NUMBER: _builtins.int
     CONFIGURED_FIELD_NUMBER: _builtins.int
     RUNS_TASK_FIELD_NUMBER: _builtins.int
+    HELD_BY_CAP_FIELD_NUMBER: _builtins.int
+    HELD_BY_RATE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     workers: _builtins.int
     """The workers that serve it, their slots, and how many of those can take a run now. A worker's
@@ -271,6 +297,9 @@ class AgentLoad(_message.Message):
     """ApplyConfig has stored settings for it."""
     runs_task: _builtins.bool
     """Its runs execute a task, so its worker is a runner."""
+    held_by_cap: _builtins.int
+    """As for a lane."""
+    held_by_rate: _builtins.int
     @_builtins.property
     def oldest_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
@@ -288,10 +317,12 @@ class AgentLoad(_message.Message):
         oldest_lane: _builtins.str = ...,
         configured: _builtins.bool = ...,
         runs_task: _builtins.bool = ...,
+        held_by_cap: _builtins.int = ...,
+        held_by_rate: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["oldest_time", b"oldest_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "capped", b"capped", "configured", b"configured", "free", b"free", "name", b"name", "oldest_lane", b"oldest_lane", "oldest_run_id", b"oldest_run_id", "oldest_time", b"oldest_time", "runs_task", b"runs_task", "slots", b"slots", "waiting", b"waiting", "workers", b"workers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "capped", b"capped", "configured", b"configured", "free", b"free", "held_by_cap", b"held_by_cap", "held_by_rate", b"held_by_rate", "name", b"name", "oldest_lane", b"oldest_lane", "oldest_run_id", b"oldest_run_id", "oldest_time", b"oldest_time", "runs_task", b"runs_task", "slots", b"slots", "waiting", b"waiting", "workers", b"workers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -526,6 +557,8 @@ class GetMessageHistoryResponse(_message.Message):
     WAIT_REASON_FIELD_NUMBER: _builtins.int
     WAIT_END_TIME_FIELD_NUMBER: _builtins.int
     MESSAGES_AHEAD_FIELD_NUMBER: _builtins.int
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
     said_nothing: _builtins.bool
     """Its run succeeded with a blank reply. This is not known once the message is forgotten."""
     trace_id: _builtins.str
@@ -534,6 +567,8 @@ class GetMessageHistoryResponse(_message.Message):
     """As in GetSession."""
     messages_ahead: _builtins.int
     """The session's earlier messages that wait for a later run, counted up to 1,000."""
+    share_cap: _builtins.int
+    """As in GetSession."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """The queue's clock."""
@@ -568,6 +603,8 @@ class GetMessageHistoryResponse(_message.Message):
 
     @_builtins.property
     def wait_end_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def sender_rate(self) -> _settings_pb2.Rate: ...
     def __init__(
         self,
         *,
@@ -583,10 +620,12 @@ class GetMessageHistoryResponse(_message.Message):
         wait_reason: _sessions_pb2.WaitReason.ValueType = ...,
         wait_end_time: _timestamp_pb2.Timestamp | None = ...,
         messages_ahead: _builtins.int = ...,
+        share_cap: _builtins.int = ...,
+        sender_rate: _settings_pb2.Rate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["concern", b"concern", "current_run", b"current_run", "end_time", b"end_time", "message", b"message", "run", b"run", "time", b"time", "wait_end_time", b"wait_end_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["concern", b"concern", "current_run", b"current_run", "end_time", b"end_time", "message", b"message", "run", b"run", "sender_rate", b"sender_rate", "time", b"time", "wait_end_time", b"wait_end_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["concern", b"concern", "current_run", b"current_run", "end_time", b"end_time", "events", b"events", "message", b"message", "messages_ahead", b"messages_ahead", "run", b"run", "said_nothing", b"said_nothing", "time", b"time", "trace_id", b"trace_id", "wait_end_time", b"wait_end_time", "wait_reason", b"wait_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["concern", b"concern", "current_run", b"current_run", "end_time", b"end_time", "events", b"events", "message", b"message", "messages_ahead", b"messages_ahead", "run", b"run", "said_nothing", b"said_nothing", "sender_rate", b"sender_rate", "share_cap", b"share_cap", "time", b"time", "trace_id", b"trace_id", "wait_end_time", b"wait_end_time", "wait_reason", b"wait_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -427,7 +427,11 @@ class GetSessionResponse(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     WAIT_REASON_FIELD_NUMBER: _builtins.int
     WAIT_END_TIME_FIELD_NUMBER: _builtins.int
+    SHARE_CAP_FIELD_NUMBER: _builtins.int
+    SENDER_RATE_FIELD_NUMBER: _builtins.int
     wait_reason: _sessions_pb2.WaitReason.ValueType
+    share_cap: _builtins.int
+    """The limit of the run's lane that is the wait_reason, if one is."""
     @_builtins.property
     def session(self) -> _sessions_pb2.Session: ...
     @_builtins.property
@@ -444,8 +448,10 @@ class GetSessionResponse(_message.Message):
 
     @_builtins.property
     def wait_end_time(self) -> _timestamp_pb2.Timestamp:
-        """When a QUIET_WINDOW or RETRY_DELAY ends."""
+        """When a QUIET_WINDOW, RETRY_DELAY or SENDER_RATE ends."""
 
+    @_builtins.property
+    def sender_rate(self) -> _settings_pb2.Rate: ...
     def __init__(
         self,
         *,
@@ -455,10 +461,12 @@ class GetSessionResponse(_message.Message):
         settings: _sessions_pb2.SettingsInForce | None = ...,
         wait_reason: _sessions_pb2.WaitReason.ValueType = ...,
         wait_end_time: _timestamp_pb2.Timestamp | None = ...,
+        share_cap: _builtins.int = ...,
+        sender_rate: _settings_pb2.Rate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "session", b"session", "settings", b"settings", "wait_end_time", b"wait_end_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "sender_rate", b"sender_rate", "session", b"session", "settings", b"settings", "wait_end_time", b"wait_end_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "run", b"run", "session", b"session", "settings", b"settings", "wait_end_time", b"wait_end_time", "wait_reason", b"wait_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "run", b"run", "sender_rate", b"sender_rate", "session", b"session", "settings", b"settings", "share_cap", b"share_cap", "wait_end_time", b"wait_end_time", "wait_reason", b"wait_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
