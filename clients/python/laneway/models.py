@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 
+from laneway._shared.rates import Rate as Rate
 from laneway._shared.reported import Reported
 
 
@@ -99,6 +100,8 @@ class WaitReason(Reported):
     LANE_FULL = auto()
     NO_WORKER = auto()
     RETRY_DELAY = auto()
+    SHARE_CAP = auto()
+    SENDER_RATE = auto()
 
 
 class SettingSource(Reported):
@@ -230,6 +233,10 @@ class RunInfo:
     messages: tuple[MessageInfo, ...] = ()
     retry_message_id: str = ""
     retry_run_id: str = ""
+    share: str = ""
+    """A principal, or "connector:NAME"."""
+    subshare: str = ""
+    """What its sender gave as `share`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -267,6 +274,9 @@ class SessionDetail(SessionInfo):
     settings: SettingsInForce
     wait_reason: WaitReason | None = None
     wait_end_time: datetime | None = None
+    share_cap: int | None = None
+    """The lane's, if that is the reason for the wait. So is `sender_rate`."""
+    sender_rate: Rate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -295,6 +305,10 @@ class Lane:
     paused: bool = False
     active: int = 0
     waiting: int = 0
+    share_cap: int | None = None
+    """The most active runs that one share may have."""
+    sender_rate: Rate | None = None
+    """How fast one sender's runs may join the lane."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,6 +50,28 @@ async def test_an_empty_deployment_says_what_to_do_next(page, visit):
         await expect(page.get_by_role("main")).to_contain_text(hint)
 
 
+async def test_a_share_cap_and_a_sender_rate_are_named_as_what_holds_a_run(site, page, visit):
+    async def slow(run):
+        await Gate()
+
+    await site.client.set_lane("main", share_cap=1, sender_rate="2/h")
+    await site.serve(slow)
+    sent = [await site.client.send(f"s{n}", "hello", agent="slow", share="eu") for n in range(3)]
+    await visit()
+    await expect(row(page, "main")).to_contain_text("1 held by the share cap")
+    await expect(row(page, "main")).to_contain_text("1 held by the sender rate")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("All is well")
+    for path, text in {
+        "session?key=s1": "is at the share cap of the lane main, 1 active run.",
+        "session?key=s2": "sender rate of the lane main, 2 runs in 60 min. It is held until",
+        f"run?id={(await site.client.session('s1')).run.id}": "Subshareeu",
+    }.items():
+        await page.goto(f"{site.url}#/{path}")
+        await expect(page.get_by_role("main")).to_contain_text(text)
+    for each in reversed(sent):
+        await site.client.abort(each.session)
+
+
 async def test_a_paused_lane_shows_what_waits_in_it_and_lets_it_go(site, page, visit):
     await site.serve(echo)
     await visit()

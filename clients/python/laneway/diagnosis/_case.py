@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from laneway.connectors import Refusal, Status
 from laneway.diagnosis._snapshot import Concern, Overview, ServiceHealth, TokenInfo
 from laneway.inbox import AuditRecord, Entry
+from laneway.models import Rate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,7 @@ class Run:
     start_time: datetime | None = None
     end_time: datetime | None = None
     retry_message_id: str = ""
+    share: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +79,8 @@ class MessageHistory:
     wait_reason: str = ""
     wait_end_time: datetime | None = None
     messages_ahead: int = 0
+    share_cap: int = 0
+    sender_rate: Rate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from laneway.connectors import Status
+from laneway.models import Rate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +38,17 @@ class Load:
     capped: bool = False
     oldest_time: datetime | None = None
     oldest_run_id: str = ""
+    held_by_cap: int = 0
+    held_by_rate: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class LaneLoad(Load):
     concurrency: int = 1
     paused: bool = False
+    share_cap: int = 0
+    sender_rate: Rate | None = None
+    shares_at_cap: tuple[str, ...] = ()
 
     @property
     def full(self) -> bool:

@@ -95,16 +95,17 @@ def _queue_steps(history: MessageHistory) -> Iterator[Step]:
     yield Step(message.accept_time, "queue", f"accepted {place}".rstrip())
     # A steer joins a run that was queued and started before it came.
     untold = run if run and run.queue_time >= message.accept_time else None
+    made_on_arrival = arrival is not None and arrival.message_state == "in_run"
     attempts = 0
     for event in events:
         if untold and event.kind in ("started", "ended"):
-            yield _run_queued(untold)
+            yield from _joining(untold, history, made_on_arrival)
             untold = None
         attempts += event.kind == "started"
         if text := _describe(event, history, attempts):
             yield Step(event.time, "queue", text)
     if untold:
-        yield _run_queued(untold)
+        yield from _joining(untold, history, made_on_arrival)
     if run and not events:
         yield from _run_from_its_record(run)
 
@@ -131,6 +132,17 @@ def _describe(event: FeedEvent, history: MessageHistory, attempts: int) -> str:
         case "ended" if run:
             return _ending(run)
     return ""
+
+
+def _joining(run: Run, history: MessageHistory, made_on_arrival: bool) -> Iterator[Step]:
+    """Only a sender rate makes a new run join its lane later than the moment it was made."""
+    step, accepted = _run_queued(run), history.message.accept_time
+    has_joined = not step.time or step.time <= (run.end_time or history.time)
+    if not has_joined or (made_on_arrival and step.time and step.time > accepted):
+        text = f"held back by the sender rate of the lane {run.lane}"
+        yield Step(accepted if made_on_arrival else None, "queue", text)
+    if has_joined:
+        yield step
 
 
 def _run_queued(run: Run) -> Step:

@@ -60,11 +60,13 @@ export const overview = {
 };
 
 const trouble = (status) => Boolean(status.fault) * 4 + Boolean(status.parked) * 2 + status.paused;
+const held = (load) => load.held_by_cap + load.held_by_rate;
 const cut = (rows) => rows.length > MAX_ROWS && `the busiest ${MAX_ROWS} of ${number(rows.length)}`;
 
 /** In their own order, so that rows stay put, but only the busiest if there are many. */
 function busiest(rows) {
-  const load = (row) => (row.paused ? Number.MAX_SAFE_INTEGER : row.active + row.waiting);
+  const load = (row) =>
+    row.paused ? Number.MAX_SAFE_INTEGER : row.active + row.waiting + held(row);
   const kept = new Set(rows.toSorted((a, b) => load(b) - load(a)).slice(0, MAX_ROWS));
   return rows.filter((row) => kept.has(row));
 }
@@ -73,7 +75,7 @@ function busiest(rows) {
 function inOrder(lanes) {
   const used = ({ name, paused }) => paused || history.get(name)?.some((s) => s.active + s.waiting);
   return lanes
-    .filter((lane) => !CHILD_LANES.includes(lane.name) || used(lane))
+    .filter((lane) => !CHILD_LANES.includes(lane.name) || used(lane) || held(lane))
     .sort((a, b) => (b.name === "main") - (a.name === "main"));
 }
 
@@ -93,6 +95,9 @@ function lanes(queue) {
     Lane: (lane) => [
       link("runs", { lane: lane.name }, h("bdi", lane.name)),
       lane.paused && state("paused"),
+      lane.held_by_cap > 0 && state("held", `${number(lane.held_by_cap)} held by the share cap`),
+      lane.held_by_rate > 0 &&
+        state("held", `${number(lane.held_by_rate)} held by the sender rate`),
     ],
     "Waiting.number": (lane) => amount(lane.waiting, lane.capped),
     "Traffic.wide.unlabelled": road,

@@ -84,6 +84,8 @@ export const run = {
         Session: sessionLink(run.session),
         Agent: link("runs", { agent: run.agent }, run.agent),
         Lane: link("runs", { lane: run.lane }, run.lane),
+        Share: run.share && h("bdi", run.share),
+        Subshare: run.subshare && h("bdi", run.subshare),
         Queued: at(run.queue_time),
         Time: timing(run),
         Worker: run.worker_id,

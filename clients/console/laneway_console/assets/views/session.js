@@ -63,9 +63,13 @@ function settings({ values, mode_source, debounce_source, cap_source, drop_sourc
   };
 }
 
-function whyItWaits({ wait_reason, wait_end_time, run }) {
+function whyItWaits({ wait_reason, wait_end_time, run, share_cap, sender_rate }) {
   const until = wait_end_time ? ` until ${clock(wait_end_time)}` : "";
   const lane = run ? `the lane ${run.lane}` : "its lane";
+  const share = run ? `the share ${run.share}` : "its share";
+  const rate = sender_rate
+    ? `${count(sender_rate.runs, "run")} in ${span(sender_rate.period)}`
+    : "now lifted";
   return {
     active_run: "the backlog is behind the active run.",
     quiet_window: `more messages may follow, so the backlog rests${until}.`,
@@ -73,6 +77,8 @@ function whyItWaits({ wait_reason, wait_end_time, run }) {
     lane_full: `${lane} is full.`,
     no_worker: `no worker for ${run?.agent ?? "its agent"} is connected, or none has a free slot.`,
     retry_delay: `the handler asked to be tried again, and rests${until}.`,
+    share_cap: `${share} is at the share cap of ${lane}, ${count(share_cap, "active run")}.`,
+    sender_rate: `its sender, in ${share}, is over the sender rate of ${lane}, ${rate}. It is held${until}.`,
   }[wait_reason];
 }
 

@@ -164,7 +164,7 @@ def blocked_lane(lane: LaneLoad, queue: Overview) -> Finding:
         "lane",
         name,
         f"The lane {name} is full, at {count(lane.concurrency, 'run')}{waiting}.",
-        "See what holds it. Raise its limit, or give floods and heartbeats a lane of their own.",
+        "See what holds it. Raise its limit, or keep one share from filling it with a share cap.",
         (
             command("runs list", lane=name, state="running"),
             command("lanes set", name, 2 * lane.concurrency),

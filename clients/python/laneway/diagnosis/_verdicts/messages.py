@@ -11,6 +11,7 @@ from laneway.diagnosis._checks.queue import (
     lack_of_progress,
     lack_of_workers,
 )
+from laneway.diagnosis._checks.shares import lift_rate, raise_cap
 from laneway.diagnosis._commands import command
 from laneway.diagnosis._origins import origin_of
 from laneway.diagnosis._results import Finding, Severity, Standing, Verdict
@@ -155,6 +156,10 @@ def _while_queued(history: MessageHistory, run: Run, queue: Overview | None) -> 
         left = since(now, history.wait_end_time or now)
         summary = f"Attempt {run.attempt} failed, and the handler asked for another in {left}."
         return Verdict(Standing.IN_PROGRESS, reason, summary)
+    if reason == "share_cap":
+        return _at_share_cap(history, run)
+    if reason == "sender_rate":
+        return _over_sender_rate(history, run)
     if not queue:
         return Verdict(Standing.HELD, reason, f"The run waits to start: {spaced(reason)}.")
     agent, lane = queue.agent(run.agent), queue.lane(run.lane)
@@ -171,6 +176,34 @@ def _while_queued(history: MessageHistory, run: Run, queue: Overview | None) -> 
     if verdict.code in ("lane_full", "workers_busy"):
         return replace(verdict, standing=Standing.IN_PROGRESS)
     return verdict
+
+
+def _at_share_cap(history: MessageHistory, run: Run) -> Verdict:
+    return Verdict(
+        Standing.IN_PROGRESS,
+        "share_cap",
+        f"The share {run.share!r} is at the share cap of the lane {run.lane}, "
+        f"{count(history.share_cap, 'active run')}.",
+        "It starts in its turn, as runs of that share end. If that is too slow, raise the cap.",
+        (
+            command("runs list", lane=run.lane, state="running"),
+            raise_cap(run.lane, history.share_cap),
+        ),
+    )
+
+
+def _over_sender_rate(history: MessageHistory, run: Run) -> Verdict:
+    if not history.sender_rate:  # it has just been lifted
+        return Verdict(Standing.IN_PROGRESS, "starting", "The run is about to join its lane.")
+    return Verdict(
+        Standing.IN_PROGRESS,
+        "sender_rate",
+        f"The run's sender, in the share {run.share!r}, is over the sender rate of the lane "
+        f"{run.lane}, {history.sender_rate}. The run joins the lane in "
+        f"{since(history.time, run.queue_time)}.",
+        "Nothing is lost meanwhile. If that is too slow, raise the rate or lift it.",
+        (lift_rate(run.lane),),
+    )
 
 
 def _held_by(finding: Finding, lead: str = "") -> Verdict:
