@@ -204,6 +204,16 @@ async def test_a_watch_and_an_outcome_outlast_a_cut(stage):
     assert await script.ends() == ["1 accepted", "2 typing", "3 started", "4 ended", "true hello"]
 
 
+async def test_a_message_names_its_subshare(stage):
+    code = """
+    await client.send("alice", "hello", { agent: "nobody", share: "eu" });
+    console.log("sent");
+    """
+    script = await stage.script(PRELUDE + code, **stage.given("client"))
+    await script.says("sent")
+    assert (await stage.client.session("alice")).run.subshare == "eu"
+
+
 async def test_errors_are_typed_and_a_bad_message_fails_alone(stage):
     code = """
     const agent = "nobody";

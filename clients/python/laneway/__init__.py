@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from laneway._client.client import Client as Client
     from laneway._client.config import AgentConfig as AgentConfig
     from laneway._client.config import Config as Config
+    from laneway._client.lanes import LaneConfig as LaneConfig
     from laneway._client.submitter import Sent as Sent
     from laneway._shared.connection import Connection as Connection
     from laneway._worker.endings import Retry as Retry
@@ -55,6 +56,7 @@ _EXPORTS = {
     "_client.blocking": "BlockingClient",
     "_client.client": "Client",
     "_client.config": "AgentConfig Config",
+    "_client.lanes": "LaneConfig",
     "_client.submitter": "Sent",
     "_shared.connection": "Connection",
     "errors": "LanewayError",

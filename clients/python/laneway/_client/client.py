@@ -3,11 +3,12 @@
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from laneway._client.config import AgentConfig, Change, Config
 from laneway._client.feeds import follow as follow_feed
 from laneway._client.forgetting import message_ids
+from laneway._client.lanes import LaneConfig, applied_fields, limit_fields
 from laneway._client.retries import Retried, retry_each
 from laneway._client.settings import choice, read_settings, settings
 from laneway._client.submitter import Sent, Submitter
@@ -24,6 +25,7 @@ from laneway.models import (
     Event,
     Lane,
     Outcome,
+    Rate,
     Route,
     RunInfo,
     SessionDetail,
@@ -113,7 +115,14 @@ class Client:
         return await self._submitter.submit(submission)
 
     async def heartbeat(
-        self, session: str, text: str, *, agent: str, lane: str = "", route: Route | None = None
+        self,
+        session: str,
+        text: str,
+        *,
+        agent: str,
+        lane: str = "",
+        share: str = "",
+        route: Route | None = None,
     ) -> Sent:
         """Wake an idle session. For a busy one, the message ends as dropped."""
         submission = build(
@@ -122,6 +131,7 @@ class Client:
             text=text,
             agent=agent,
             lane=lane,
+            share=share,
             route=route and vars(route),
             commands=messages_pb2.COMMANDS_PLAIN_TEXT,
             skip_if_busy=True,
@@ -246,10 +256,22 @@ class Client:
         return [unpack(Lane, lane) async for page in found for lane in page.lanes]
 
     async def set_lane(
-        self, name: str, *, concurrency: int | None = None, paused: bool | None = None
+        self,
+        name: str,
+        *,
+        concurrency: int | None = None,
+        paused: bool | None = None,
+        share_cap: int | Literal["off"] | None = None,
+        sender_rate: Rate | str | None = None,
     ) -> Lane:
-        """Change a lane at once. Neither a lower limit nor a pause stops an active run."""
-        request = build(pb.UpdateLaneRequest, name=name, concurrency=concurrency, paused=paused)
+        """Change a lane at once. Neither a lower limit nor a pause stops an active run.
+
+        `sender_rate` is text such as "10/m". "off" lifts either limit, and None leaves it as it is.
+        """
+        limits = limit_fields(share_cap, sender_rate)
+        request = build(
+            pb.UpdateLaneRequest, name=name, concurrency=concurrency, paused=paused, **limits
+        )
         return unpack(Lane, (await self._queue.call(lambda stub: stub.UpdateLane, request)).lane)
 
     async def pause_lane(self, name: str) -> Lane:
@@ -272,21 +294,23 @@ class Client:
         self,
         config: Config | None = None,
         *,
-        lanes: Mapping[str, int] | None = None,
+        lanes: Mapping[str, int | LaneConfig] | None = None,
         agents: Iterable[AgentConfig] = (),
         reset_lanes: Iterable[str] = (),
         remove_agents: Iterable[str] = (),
         dry_run: bool = False,
     ) -> list[Change]:
-        """Replace the settings, the named lanes' concurrency and the named agents, all or none."""
+        """Replace the settings, the named lanes and the named agents, all or none.
+
+        For a lane, a number sets only its concurrency, and a `LaneConfig` replaces its limits too.
+        """
         request = build(
             pb.ApplyConfigRequest,
             config=config and config.to_proto(),
-            lanes=lanes,
             agents=[agent.to_proto() for agent in agents],
-            reset_lanes=reset_lanes,
             remove_agents=remove_agents,
             dry_run=dry_run,
+            **applied_fields(lanes or {}, reset_lanes),
         )
         response = await self._queue.call(lambda stub: stub.ApplyConfig, request)
         return [unpack(Change, change) for change in response.changes]

@@ -176,10 +176,17 @@ class Run:
         self._attempt.add_output(text)
 
     async def spawn(
-        self, text: str, *, agent: str, session: str = "", lane: str = "", id: str = ""
+        self,
+        text: str,
+        *,
+        agent: str,
+        session: str = "",
+        lane: str = "",
+        share: str = "",
+        id: str = "",
     ) -> Sent:
         """Start a child run, which may outlive this one. Aborting this run cancels it."""
-        child = await self._start_child(text, agent, session, lane, id, awaited=False)
+        child = await self._start_child(text, agent, session, lane, share, id, awaited=False)
         return child.with_wait(lambda _session, _id, timeout: self._waits.outcome(child, timeout))
 
     async def ask(
@@ -189,11 +196,12 @@ class Run:
         agent: str,
         session: str = "",
         lane: str = "",
+        share: str = "",
         id: str = "",
         timeout: float | None = None,
     ) -> Outcome:
         """Start a child run and wait for its outcome. One that could never start raises."""
-        child = await self._start_child(text, agent, session, lane, id, awaited=True)
+        child = await self._start_child(text, agent, session, lane, share, id, awaited=True)
         outcome = await self._waits.outcome(child, timeout)
         if outcome.disposition is Disposition.REFUSED:
             raise FailedPrecondition(outcome.error, "CHILD_CANNOT_START")
@@ -281,7 +289,7 @@ class Run:
         return Counter()
 
     async def _start_child(
-        self, text: str, agent: str, session: str, lane: str, id: str, *, awaited: bool
+        self, text: str, agent: str, session: str, lane: str, share: str, id: str, *, awaited: bool
     ) -> Sent:
         """A later attempt that asks for the same thing gets the same child, unless that failed."""
         request = json.dumps([self.id, agent, session, lane, text])
@@ -296,6 +304,7 @@ class Run:
                 agent=agent,
                 text=text,
                 lane=lane,
+                share=share,
                 parent=messages_pb2.Parent(token=self._attempt.token, awaited=awaited),
             )
             async with self._waits.asking(child.session, child.id) if awaited else nullcontext():

@@ -19,6 +19,8 @@ export interface SendOptions {
   sender?: string;
   route?: Partial<Route>;
   lane?: string;
+  /** A subshare of this token's share of the lane. Subshares take turns. */
+  share?: string;
   attachments?: Partial<Attachment>[];
   context?: Record<string, string>;
   channelMessageId?: string;
@@ -54,10 +56,10 @@ export class Client {
 
   /** Resolves once the message is stored. Messages are stored in the order of these calls. */
   async send(session: string, text: string, options: SendOptions): Promise<Sent> {
-    const { id, sender, route, lane, attachments, context, channelMessageId } = options;
+    const { id, sender, route, lane, share, attachments, context, channelMessageId } = options;
     const { holdIfFull, unowned, traceparent } = options;
     const submission = create(SubmissionSchema, {
-      ...{ id, sender, route, lane, attachments, context, channelMessageId },
+      ...{ id, sender, route, lane, share, attachments, context, channelMessageId },
       ...{ holdIfFull, unowned, traceparent },
       session: wire.text("session", session),
       text: wire.text("text", text),
