@@ -231,3 +231,57 @@ async def test_an_unknown_object_is_an_error_that_names_its_kind(laneway):
         ended = await laneway(group, "show", "missing")
         assert ended.status == 1
         assert kind in ended.err
+
+
+async def test_a_lanes_limits_are_set_and_lifted_one_by_one(laneway):
+    async def row(*arguments):
+        return (await laneway("lanes", "set", "main", *arguments)).out.splitlines()[1].split()
+
+    assert await row("--share-cap", "2") == ["main", "4", "0", "0", "no", "2", "-"]
+    assert (await row("16", "--sender-rate", "10 per minute"))[-2:] == ["2", "10/1m"]
+    assert re.search(r"main +16 .* 2 +10/1m", (await laneway("lanes", "list")).out)
+    assert (await row("--share-cap", "off"))[-2:] == ["-", "10/1m"]
+    assert await row("--sender-rate", "OFF") == ["main", "16", "0", "0", "no", "-", "-"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error"),
+    [
+        ("", "give a concurrency"),
+        ("--share-cap half", "a number or off"),
+        ("--share-cap 0", "from 1 to"),
+        ("--sender-rate 10", "10/m"),
+    ],
+)
+async def test_a_limit_that_makes_no_sense_is_refused(laneway, arguments, error):
+    ended = await laneway("lanes", "set", "main", *arguments.split())
+    assert ended.status
+    assert error in ended.err
+
+
+async def test_a_wait_for_a_share_cap_or_a_sender_rate_is_named(laneway, scene, monkeypatch):
+    monkeypatch.setattr(sent_report, "_EXPLAIN_AFTER_SECONDS", 0)
+    gate = Gate()
+
+    async def slow(run):
+        await gate
+
+    await scene.client.set_lane("main", share_cap=1, sender_rate="2/d")
+    await scene.serve(slow)
+    await laneway("send", "first", "hello", "-a", "slow")
+    await gate.reached()
+    capped = await laneway("send", "second", "hi", "-a", "slow", "--share", "eu", "--timeout", "1s")
+    run = (await scene.client.session("second")).run
+    reason = f"the share {run.share!r} is at the share cap of the lane main, 1 active run"
+    assert reason in capped.err
+    shown = (await laneway("runs", "show", run.id)).out
+    assert reason in shown
+    assert re.search(rf"^share: +{run.share}\nsubshare: +eu$", shown, re.MULTILINE)
+
+    await laneway("send", "third", "hello", "-a", "slow")
+    shown = (await laneway("sessions", "show", "third")).out
+    assert re.search(r"sender rate of the lane main, 2/1d; held until \d{4}-\d\d-\d\d ", shown)
+    status = await laneway("status")
+    assert "1 run by a share cap, 1 run by a sender rate" in status.out
+    assert re.search(r"^main .* 2 held$", status.out, re.MULTILINE)
+    gate.open()

@@ -38,3 +38,18 @@ async def test_a_slow_run_is_waited_for_and_a_stall_is_not(deployment, tmp_path,
         with pytest.raises(FailedPrecondition, match="nothing has moved"):
             await detector.observe(STUCK)
     assert capsys.readouterr().err.count("the queue reports errors") == 1
+
+
+async def test_a_job_that_a_sender_rate_holds_is_told_so_and_goes_on(deployment, tmp_path, capsys):
+    await deployment.start(laneway_queue.service.SERVICE, poll_seconds=0.05)
+    queue = Queue(deployment)
+    async with Client(deployment.connect()) as client:
+        await client.set_lane("main", sender_rate="1/h")
+        for session in "ab":
+            await queue.send("hello", session)
+        await (await queue.worker()).answer(1)
+        times = iter([0, 100, 200])
+        detector = StallDetector(client, "bot", DataFolder(tmp_path), lambda: next(times))
+        for _ in range(3):
+            await detector.observe(STUCK)
+    assert capsys.readouterr().err.count("the lane main has a sender rate of 1/1h") == 1

@@ -113,6 +113,17 @@ async def test_what_the_file_never_named_or_another_has_taken_over_stays(scene, 
     assert list(await apply({}, prune=True)) == ["remove lane dropped"]
 
 
+async def test_a_lanes_limits_are_pruned_with_it_unless_they_were_changed_by_hand(scene, apply):
+    limits = {"share_cap": 2, "sender_rate": "5/s"}
+    await apply({"lanes": {"main": limits, "cron-nested": limits, "tuned": limits, "capped": 3}})
+    await scene.client.set_lane("tuned", sender_rate="9/s")
+    await scene.client.set_lane("capped", share_cap=1)
+
+    assert list(await apply({}, prune=True)) == ["remove lane cron", "remove lane main"]
+    limited = [x.name for x in await scene.client.lanes() if x.share_cap or x.sender_rate]
+    assert limited == ["capped", "tuned"]
+
+
 async def test_a_file_with_a_name_is_the_same_wherever_it_lies(apply):
     await apply({"name": "shop", "lanes": {"a": 2, "cron": 2}})
     later = {"name": "shop", "lanes": {"cron-nested": 2}}

@@ -107,6 +107,30 @@ async def test_applying_twice_changes_nothing_and_a_dry_run_only_reports(scene, 
     assert (agent.attempts, agent.run_timeout) == (5, timedelta(minutes=5))
 
 
+async def test_a_file_that_names_a_lane_replaces_its_limits(scene, load):
+    async def apply(lanes, **options):
+        changes = await load(f"lanes: {lanes}").apply(scene.client.connection, **options)
+        return {change.name: change.detail for change in changes}
+
+    await scene.client.set_lane("other", share_cap=3)
+    limited = "{main: {concurrency: 16, share_cap: '8', sender_rate: 10/m}}"
+    planned = await apply(limited, dry_run=True)
+    assert planned == {
+        "main": "concurrency 4 -> 16, share_cap none -> 8, sender_rate none -> 10/1m"
+    }
+    assert await apply(limited) == planned
+    assert await apply(limited.replace("10/m", "10 per minute")) == {"main": ""}
+    assert await apply("{main: {share_cap: 2, sender_rate: off}}") == {
+        "main": "concurrency 16 -> 4, share_cap 8 -> 2, sender_rate 10/1m -> none"
+    }
+    assert await apply("{main: 4}") == {"main": "share_cap 2 -> none"}
+    assert await apply("{main: {share_cap: off}}") == {"main": ""}
+    assert [lane.name for lane in await scene.client.lanes() if lane.share_cap] == ["other"]
+
+    await apply("{cron: 2, cron-nested: {share_cap: 1}}")
+    assert await apply("{cron: 2}") == {"cron": "", "cron-nested": "share_cap 1 -> none"}
+
+
 async def test_an_agent_cannot_name_a_task_that_the_file_puts_in_another_project(scene, load):
     await scene.deployment.start(COMPILER)
     manifest = load("tasks: {t: {command: [/bin/cat], project: acme}}\nagents: {a: {task: t}}")
@@ -131,6 +155,10 @@ async def test_an_agent_with_an_unknown_task_changes_nothing(scene, load):
         ("queue: {warn_after: 2d}", "queue.warn_after: should be from 1s to 1d"),
         ("lanes: {main: 0}", "lanes.main.concurrency: .*1"),
         ("lanes: {main: true}", "lanes.main"),
+        ("lanes: {main: }", "lanes.main: needs a concurrency"),
+        ("lanes: {main: {share_cap: 0}}", "lanes.main.share_cap: .*1"),
+        ("lanes: {main: {sharecap: 2}}", "did you mean 'share_cap'"),
+        ("lanes: {main: {sender_rate: 10}}", "lanes.main.sender_rate: .*10/m"),
         ("agents: {a: {timeout: 0}}", "agents.a.timeout: should be longer than 0"),
         ("agents: {a: {input: xml}}", "agents.a.input: .*'text' or 'json'"),
     ],

@@ -25,7 +25,7 @@ COMMANDS = {
         "sessions": "List, inspect and follow sessions",
         "runs": "List and inspect runs",
         "abort": "Stop work that is running or waiting",
-        "lanes": "Show and set the lanes' concurrency",
+        "lanes": "Show and set the lanes' limits",
         "connectors": "Show and manage connectors",
         "inbox": "Show, retry and set aside a connector's events",
         "tasks": "Inspect, run and roll back tasks",

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
+from datetime import datetime
 from typing import Annotated, TypeVar
 
 import typer
 
 from laneway import Client
+from laneway._shared.words import count
 from laneway.errors import InvalidArgument
 from laneway.models import EndCause, MessageInfo, RunState, SessionDetail, WaitReason
 from laneway_cli import output
@@ -52,7 +54,9 @@ def describe_wait(session: SessionDetail) -> str:
     run, end = session.run, session.wait_end_time
     lane = f"the lane {run.lane}" if run else "its lane"
     agent = f"the agent {run.agent}" if run else "its agent"
-    until = f" until {end.astimezone():%H:%M:%S}" if end else ""
+    share = f"the share {run.share!r}" if run else "its share"
+    until = f" until {_clock(end)}" if end else ""
+    cap, rate = count(session.share_cap or 0, "active run"), session.sender_rate or "now lifted"
     return {
         None: "",
         WaitReason.ACTIVE_RUN: "the backlog is behind the active run",
@@ -61,7 +65,16 @@ def describe_wait(session: SessionDetail) -> str:
         WaitReason.LANE_FULL: f"{lane} is full",
         WaitReason.NO_WORKER: f"no worker for {agent} is connected, or none has a free slot",
         WaitReason.RETRY_DELAY: f"the handler asked to be tried again; waiting{until}",
-    }[session.wait_reason]
+        WaitReason.SHARE_CAP: f"{share} is at the share cap of {lane}, {cap}",
+        WaitReason.SENDER_RATE: f"its sender, in {share}, is over the sender rate of {lane}, "
+        f"{rate}; held{until}",
+    }.get(session.wait_reason, "for a reason that this release does not know")
+
+
+def _clock(time: datetime) -> str:
+    """In local time, with the date unless that is today's."""
+    local, today = time.astimezone(), datetime.now().astimezone().date()
+    return f"{local:%H:%M:%S}" if local.date() == today else f"{local:%F %H:%M:%S}"
 
 
 def print_messages(messages: tuple[MessageInfo, ...]) -> None:

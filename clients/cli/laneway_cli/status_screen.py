@@ -9,7 +9,16 @@ from rich.cells import cell_len, set_cell_size
 from laneway._shared.reserved_names import TASK_POOL
 from laneway._shared.words import count, since, spaced, span
 from laneway.connectors import Status
-from laneway.diagnosis import AgentLoad, Finding, Load, Overview, Schedules, ServiceHealth, Snapshot
+from laneway.diagnosis import (
+    AgentLoad,
+    Finding,
+    LaneLoad,
+    Load,
+    Overview,
+    Schedules,
+    ServiceHealth,
+    Snapshot,
+)
 from laneway_cli.diagnosis_text import WIDTH, needing_attention, one_line
 
 HEIGHT = 23
@@ -34,6 +43,8 @@ def screen(snapshot: Snapshot, findings: Sequence[Finding]) -> list[str]:
     if queue:
         top.append(_line("workers", _workers(queue)))
         top.append(_line("sessions", _sessions(queue)))
+        if held := _held(queue.agents):
+            top.append(_line("held", held))
     if snapshot.schedules:
         top.append(_line("schedules", _schedules(snapshot.schedules)))
     tables = [_lanes(queue), _agents(queue)] if queue else []
@@ -87,6 +98,12 @@ def _sessions(queue: Overview) -> str:
     return ", ".join(parts)
 
 
+def _held(loads: Sequence[Load]) -> str:
+    by_cap, by_rate = sum(x.held_by_cap for x in loads), sum(x.held_by_rate for x in loads)
+    counts = {"share cap": by_cap, "sender rate": by_rate}
+    return ", ".join(f"{count(n, 'run')} by a {limit}" for limit, n in counts.items() if n)
+
+
 def _schedules(schedules: Schedules) -> str:
     if not schedules.total:
         return "none"
@@ -99,19 +116,30 @@ def _schedules(schedules: Schedules) -> str:
 
 def _lanes(queue: Overview) -> _Table:
     """The lanes that are busy or paused, and `main` even if it is idle."""
-    lanes = [x for x in queue.lanes if x.active or x.waiting or x.paused or x.name == "main"]
+    lanes = [x for x in queue.lanes if _is_busy(x) or x.paused or x.name == "main"]
     rows: list[Sequence[object]] = [
         (
             *(lane.name, lane.active, *_waiting(lane, queue.time), lane.concurrency),
-            "paused" if lane.paused else "full" if lane.full else "",
+            _lane_remark(lane),
         )
         for lane in sorted(lanes, key=lambda lane: (-lane.waiting, -lane.active))
     ]
     return _Table(("lane", "running", "waiting", "longest", "limit", ""), rows)
 
 
+def _lane_remark(lane: LaneLoad) -> str:
+    if lane.paused:
+        return "paused"
+    held = lane.held_by_cap + lane.held_by_rate
+    return ", ".join(["full"] * lane.full + [f"{held:,} held"] * bool(held))
+
+
+def _is_busy(load: Load) -> bool:
+    return bool(load.active or load.waiting or load.held_by_cap or load.held_by_rate)
+
+
 def _agents(queue: Overview) -> _Table:
-    agents = [x for x in queue.agents if x.name != TASK_POOL or x.active or x.waiting]
+    agents = [x for x in queue.agents if x.name != TASK_POOL or _is_busy(x)]
     rows: list[Sequence[object]] = [
         (
             *(agent.name, agent.active, *_waiting(agent, queue.time), agent.workers),

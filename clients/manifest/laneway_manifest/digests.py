@@ -4,7 +4,7 @@ A digest covers what a manifest can set, and so not a pause.
 """
 
 import hashlib
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 
@@ -13,7 +13,8 @@ import msgspec
 from laneway import Client
 from laneway.connectors import Connectors
 from laneway.errors import NotFound
-from laneway_manifest.fields import Entry
+from laneway.models import Lane
+from laneway_manifest.fields import Entry, lanes_of
 
 _States = AsyncIterator[tuple[Entry, object]]
 _EMPTY: tuple[object, ...] = (None, "", 0, (), [], {})
@@ -33,8 +34,10 @@ async def _in_queue(client: Client, entries: Collection[Entry]) -> _States:
     kinds = {entry.kind for entry in entries}
     if "queue" in kinds:
         yield Entry("queue", "settings"), await client.config()
-    for lane in await client.lanes() if "lane" in kinds else ():
-        yield Entry("lane", lane.name), lane.concurrency
+    lanes = {lane.name: lane for lane in await client.lanes()} if "lane" in kinds else {}
+    for name in lanes:
+        entry = Entry("lane", name)
+        yield entry, _lane_state([lanes[each] for each in lanes_of(entry)])
     for agent in await client.agents() if "agent" in kinds else ():
         yield Entry("agent", agent.name), agent
 
@@ -59,6 +62,12 @@ async def _in_connector(client: Client, entries: Collection[Entry]) -> _States:
         if entry.kind == "connector":
             with suppress(NotFound):
                 yield entry, await connectors.get(entry.name)
+
+
+def _lane_state(lanes: Sequence[Lane]) -> object:
+    """Without limits it is the concurrency alone, as in the digests that are already stored."""
+    limits = [(lane.share_cap, lane.sender_rate) for lane in lanes]
+    return (lanes[0].concurrency, limits) if any(map(any, limits)) else lanes[0].concurrency
 
 
 def _without_switch(draft: object) -> object:

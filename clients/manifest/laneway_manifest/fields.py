@@ -76,6 +76,16 @@ class Entry(NamedTuple):
     project: str = ""
 
 
+CRON_LANES = ("cron", "cron-nested")
+"""They have one concurrency, so they are one entry, named `cron`."""
+
+
+def lanes_of(entry: Entry) -> tuple[str, ...]:
+    if entry.kind != "lane":
+        return ()
+    return CRON_LANES if entry.name == "cron" else (entry.name,)
+
+
 Needs: TypeAlias = dict[Entry, set[Entry]]
 """Entries, each with those that it relies on."""
 

@@ -15,7 +15,7 @@ from laneway.errors import FailedPrecondition, NotFound
 from laneway.triggers import FiringState, Trigger, TriggerState
 from laneway_manifest import needs
 from laneway_manifest.digests import deployed_digests
-from laneway_manifest.fields import Change, Entry, Needs
+from laneway_manifest.fields import Change, Entry, Needs, lanes_of
 from laneway_manifest.record import Leftover
 
 _ORDER = ("trigger", "connector", "material", "agent", "task", "lane", "queue")
@@ -134,7 +134,7 @@ class Pruner:
     async def _reset_in_queue(self, entry: Entry) -> str | None:
         made = await self._client.apply_config(
             Config() if entry.kind == "queue" else None,
-            reset_lanes=[entry.name] if entry.kind == "lane" else [],
+            reset_lanes=lanes_of(entry),
             remove_agents=[entry.name] if entry.kind == "agent" else [],
             dry_run=self._dry_run,
         )

@@ -5,14 +5,32 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    StrictBool,
+    StrictInt,
+    model_validator,
+)
 
-from laneway import AgentConfig, Client, Config
+from laneway import AgentConfig, Client, Config, LaneConfig
 from laneway._shared.durations import format_duration
+from laneway._shared.rates import Rate, is_off, parse_rate
 from laneway.errors import InvalidArgument, NotFound, PermissionDenied
 from laneway.models import Drop, Mode, TaskRef
 from laneway_manifest import needs
-from laneway_manifest.fields import Change, Duration, Entry, Model, Needs, Section, Target
+from laneway_manifest.fields import (
+    CRON_LANES,
+    Change,
+    Duration,
+    Entry,
+    Model,
+    Needs,
+    Section,
+    Target,
+)
 from laneway_manifest.spelling import choice
 from laneway_runner.runtimes import CHOICES, Options
 
@@ -39,6 +57,15 @@ def _usable_by_the_runner(options: dict[str, str]) -> dict[str, str]:
     return options
 
 
+def _none_if_off(value: object) -> object:
+    return None if is_off(value) else value
+
+
+def _rate(value: object) -> Rate | None:
+    return parse_rate(str(value), "it")
+
+
+_Slots = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
 _PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
 _Channel = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
 _Name = Annotated[str, Field(min_length=1)]
@@ -65,12 +92,25 @@ class QueueSettings(Model):
 
 
 class Lane(Model):
-    concurrency: Annotated[StrictInt, Field(ge=1, le=1_000_000)]
+    """Replaces the lane's settings, so a key that is left out has its default."""
+
+    concurrency: _Slots | None = None
+    share_cap: Annotated[_Slots | None, BeforeValidator(_none_if_off)] = None
+    sender_rate: Annotated[Rate | None, PlainValidator(_rate)] = None
 
     @model_validator(mode="before")
     @classmethod
     def _number_is_concurrency(cls, given: object) -> object:
         return given if isinstance(given, dict | None) else {"concurrency": given}
+
+    @model_validator(mode="after")
+    def _sets_something(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError("needs a concurrency, a share_cap or a sender_rate")
+        return self
+
+    def config(self) -> LaneConfig:
+        return LaneConfig(**dict(self))
 
 
 class Agent(Model):
@@ -119,8 +159,7 @@ class QueueSection(Section):
         found: Needs = {Entry("queue", "settings"): set()} if self.queue else {}
         for given in self.lanes:
             lane = given.strip() or "main"
-            # `cron` and `cron-nested` share one setting, so they are one entry.
-            found[Entry("lane", "cron" if lane == "cron-nested" else lane)] = set()
+            found[Entry("lane", "cron" if lane in CRON_LANES else lane)] = set()
         for name, agent in self.agents.items():
             found |= needs.of_agent(agent.config(name))
         return found
@@ -130,7 +169,7 @@ class QueueSection(Section):
             with self._naming_keys():
                 made = await client.apply_config(
                     self.queue.config() if self.queue else None,
-                    lanes={name: lane.concurrency for name, lane in self.lanes.items()},
+                    lanes=self._lane_configs(),
                     agents=[agent.config(name) for name, agent in self.agents.items()],
                     dry_run=target.dry_run,
                 )
@@ -144,6 +183,13 @@ class QueueSection(Section):
         named = [("queue", "settings")] if self.queue else []
         named += [("lane", name) for name in self.lanes] + [("agent", name) for name in self.agents]
         return changes + [Change(*key, "unchanged") for key in named if key not in changed]
+
+    def _lane_configs(self) -> dict[str, LaneConfig]:
+        """Naming one of the cron lanes replaces the limits of both, as they are one entry."""
+        configs = {name: lane.config() for name, lane in self.lanes.items()}
+        if named := [name.strip() for name in configs if name.strip() in CRON_LANES]:
+            configs |= {name: LaneConfig() for name in CRON_LANES if name not in named}
+        return configs
 
     @contextmanager
     def _naming_keys(self) -> Iterator[None]:

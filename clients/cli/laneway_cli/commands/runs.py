@@ -1,15 +1,24 @@
 from collections.abc import AsyncIterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 import typer
 
 from laneway import Client
+from laneway.errors import LanewayError
 from laneway.models import EventKind, RunInfo, RunState
 from laneway_cli import output
 from laneway_cli.commands.send import WaitOption
 from laneway_cli.durations import past_option
-from laneway_cli.queue_text import LimitOption, describe_ending, first, print_messages, with_client
+from laneway_cli.queue_text import (
+    LimitOption,
+    describe_ending,
+    describe_wait,
+    first,
+    print_messages,
+    with_client,
+)
 from laneway_cli.retrying import retry_many, retry_one
 
 app = typer.Typer(help="List and inspect runs.", no_args_is_help=True)
@@ -46,14 +55,17 @@ def show(run_id: str, as_json: output.JsonOption = False) -> None:
     if as_json:
         output.print_json(run)
         return
-    task = run.task
+    task, is_queued = run.task, run.state is RunState.QUEUED
     fields = {
         "run": run.id,
         "session": run.session,
         "agent": run.agent,
         "lane": run.lane,
+        "share": run.share,
+        "subshare": run.subshare,
         "kind": run.kind,
         "state": _state(run),
+        "waiting": with_client(lambda client: _wait_of(client, run)) if is_queued else "",
         "doing": run.activity and f"{run.activity.replace('_', ' ')} {run.tool}",
         "attempt": run.attempt,
         "worker": run.worker_id,
@@ -126,6 +138,14 @@ def retry(
         with_client(lambda client: retry_one(client, run_id, as_json, wait=wait), lasting=wait)
     else:
         with_client(lambda client: retry_many(client, wanted, as_json, wait=wait), lasting=wait)
+
+
+async def _wait_of(client: Client, run: RunInfo) -> str:
+    with suppress(LanewayError):  # the run is shown all the same
+        session = await client.session(run.session)
+        if session.queued_run_id == run.id:
+            return describe_wait(session)
+    return ""
 
 
 async def _all(runs: AsyncIterable[RunInfo]) -> list[RunInfo]:

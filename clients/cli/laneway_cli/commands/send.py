@@ -31,6 +31,9 @@ def send(
     id: Annotated[str | None, typer.Option(help="Sending the same id again does nothing.")] = None,
     sender: Annotated[str | None, typer.Option(help="Who wrote it, for the agent.")] = None,
     lane: Annotated[str | None, typer.Option(help="In place of main.")] = None,
+    share: Annotated[
+        str | None, typer.Option(help="A subshare of this token's share. Subshares take turns.")
+    ] = None,
     channel: Annotated[str, typer.Option(help="Use this channel's settings.")] = "",
     as_json: output.JsonOption = False,
 ) -> None:
@@ -49,6 +52,7 @@ def send(
             id=id,
             sender=sender,
             lane=lane,
+            share=share,
             route=Route(channel=channel),
         )
         await report(client, sent, as_json, wait=wait or timeout is not None, timeout=timeout)

@@ -44,7 +44,7 @@ class StallDetector:
         elif now > self._look_at:
             self._look_at = now + _LOOK_SECONDS
             self._name_failing_services()
-            if await self._anything_runs():
+            if await self._anything_runs() or await self._is_held_by_a_rate():
                 self._give_up_at = now + _IDLE_SECONDS
             elif now > self._give_up_at:
                 raise FailedPrecondition(
@@ -64,6 +64,17 @@ class StallDetector:
         """Others' runs count too, as they may fill the lane."""
         async with aclosing(self._client.runs(state="running")) as running:
             return await anext(running, None) is not None
+
+    async def _is_held_by_a_rate(self) -> bool:
+        async with aclosing(self._client.runs(agent=self._agent, state="queued")) as queued:
+            if not (run := await anext(queued, None)):
+                return False
+        if rate := (await self._client.session(run.session)).sender_rate:
+            self._note(
+                f"the lane {run.lane} has a sender rate of {rate}: lift it with "
+                f"`laneway lanes set {run.lane} --sender-rate off`"
+            )
+        return rate is not None
 
     async def _name_blocked_sessions(self) -> None:
         """Sessions are shared with whatever else was sent to this stack, however long ago."""

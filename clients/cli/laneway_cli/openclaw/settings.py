@@ -133,7 +133,7 @@ def parse(document: object) -> Imported:
     return Imported(
         sections={key: sections[key] for key in ("queue", "lanes") if key in sections},
         config=checked.queue.config().to_proto() if checked.queue else settings_pb2.Config(),
-        lanes={name: lane.concurrency for name, lane in checked.lanes.items()},
+        lanes={name: lane.concurrency for name, lane in checked.lanes.items() if lane.concurrency},
         left_out=left_out,
         warnings=warnings,
     )
