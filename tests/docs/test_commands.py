@@ -45,6 +45,10 @@ def test_sending_and_minting_a_token(shell):
     assert shell.sh(example("operations", "--session-prefix")).count(".") == 2
 
 
+def test_limiting_a_lanes_shares_and_senders(shell):
+    shell.shows(example("queue", "$ laneway lanes set"))
+
+
 def test_answering_the_example_file(shell):
     console = example("files", "$ laneway run examples/messages.jsonl")
     assert "examples/agent.py" in console
