@@ -8,6 +8,7 @@ import asyncio
 import os
 import subprocess
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,7 @@ class Child:
     """Takes the options of `subprocess.Popen`, and raises `OSError` as that does."""
 
     def __init__(self, argv: Sequence[str], **options: Any) -> None:
+        self.started_at = time.monotonic()
         ends: list[int] = []
         try:
             for _ in range(3):

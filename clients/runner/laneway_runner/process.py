@@ -15,7 +15,7 @@ import errno
 import os
 import signal
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +25,7 @@ import psutil
 
 from laneway._shared.backoff import Backoff
 from laneway_runner.child import Child
+from laneway_runner.pids import pids_since
 from laneway_runner.sentinels import Sentinel, Sentinels
 
 # The queue revokes an attempt 15 s after cancelling it.
@@ -60,6 +61,7 @@ class Process:
         self.left_nothing = False
         """It exited by itself, and no other process was in its groups."""
         self._sentinel = sentinel
+        self._started_at = child.started_at
         self._ended = False
         self._groups_before_suspension: tuple[int, ...] = ()
         sentinel.follow(self.groups[1:])
@@ -159,10 +161,13 @@ class Process:
         """The groups are stopped first, or a process that forks and exits could slip past."""
         self._signal(signal.SIGSTOP)
         self._sentinel.wake()
-        return not self._anyone_left()
+        return not self._anyone_among(pids_since(self.groups[1], self._started_at))
 
     def _anyone_left(self) -> bool:
-        for pid in psutil.pids():
+        return self._anyone_among(psutil.pids())
+
+    def _anyone_among(self, pids: Iterable[int]) -> bool:
+        for pid in pids:
             try:
                 member = os.getpgid(pid) in self.groups and pid not in (0, self._sentinel.group)
                 if member and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:

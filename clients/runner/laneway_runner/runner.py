@@ -100,9 +100,10 @@ class Runner:
         ]
 
     async def _handle(self, run: Run) -> str:
-        assert run.task
+        task = run.task
+        assert task
         with released_if_cancelled(), _showing_life(run):
-            plan = await self._plans.plan_for(run, run.task)
+            plan = await self._plans.plan_for(run, task)
         self._under_way[run] = time.monotonic()
         try:
             with metrics.ACTIVE.track_inprogress():
