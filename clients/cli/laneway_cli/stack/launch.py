@@ -13,6 +13,10 @@ from functools import partial
 
 from laneway.errors import LanewayError
 
+# A run holds its slot while it waits for the queue or the runner, but never waits for the
+# connector. When the cores are busy that should give way, and it then catches up in larger batches.
+_CONNECTOR_NICENESS = 10
+
 
 def _load(role: str, argument: str) -> Callable[[], None]:
     # structlog would import rich for its tracebacks, which our logs never show.
@@ -31,6 +35,8 @@ def main(role: str, argument: str) -> None:
     work = _load(role, argument)
     gc.enable()
     sys.stdin.read()
+    if argument == "connector":
+        os.nice(_CONNECTOR_NICENESS)
     try:
         work()
     except (LanewayError, OSError) as error:
