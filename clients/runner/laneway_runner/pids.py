@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -10,12 +11,12 @@ import psutil
 # often within this time.
 _TOO_BRIEF_FOR_A_ROUND_SECONDS = 0.1
 _MOST_TO_TRY = 100
-_LAST_PID = "/proc/sys/kernel/ns_last_pid"
+_LAST_PID = Path("/proc/sys/kernel/ns_last_pid")
 
 
 def pids_since(pid: int, started_at: float) -> Iterable[int]:
     """Ids that include those of all processes started after `pid`. Some may not be in use."""
-    with suppress(OSError, ValueError), open(_LAST_PID, "rb", buffering=0) as file:
+    with suppress(OSError, ValueError), _LAST_PID.open("rb", buffering=0) as file:
         last = int(file.read(32))
         is_recent = time.monotonic() - started_at < _TOO_BRIEF_FOR_A_ROUND_SECONDS
         if is_recent and pid <= last <= pid + _MOST_TO_TRY:
