@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from laneway import AgentConfig, Config, Connection
 from laneway.connectors import Material
 from laneway.errors import FailedPrecondition, InvalidArgument, PermissionDenied
+from laneway_compiler.api import publishing
 from laneway_manifest import Manifest
 from laneway_manifest.fields import Entry
 from laneway_manifest.record import Record
@@ -296,3 +297,22 @@ async def test_a_lane_and_an_agent_keep_their_settings_while_messages_wait(scene
     )
     await scene.client.abort("ann")
     assert list(await apply({}, prune=True)) == ["remove agent writer", "remove lane reports"]
+
+
+async def test_many_tasks_wait_once_for_the_runners_leases_whatever_becomes_of_them(
+    apply, monkeypatch
+):
+    def noted(outcomes):
+        waits.append(seconds(outcomes))
+        return waits[-1]
+
+    def running(program):
+        return {"tasks": {f"task{number}": {"command": [program]} for number in range(200)}}
+
+    waits, seconds = [], publishing.seconds_to_outlast_leases
+    monkeypatch.setattr(publishing, "seconds_to_outlast_leases", noted)
+    await apply(running("/bin/cat"))
+    for document in (running("/bin/cat"), running("/bin/true"), {"lanes": {"main": 9}}):
+        waits.clear()
+        await apply(document, prune=True)
+        assert 1 <= sum(map(bool, waits)) <= 2

@@ -2,13 +2,18 @@
 
 import subprocess
 from collections import Counter
+from datetime import timedelta
 
-from laneway_compiler.rules import revisions
+import pytest
+
+from laneway_compiler.rules import leases, revisions
 from laneway_kit import rpc
 from laneway_runner import pinning
 
 
-async def test_a_run_takes_one_process_and_one_call_beside_the_work_stream(site, monkeypatch):
+@pytest.mark.parametrize("lease", [timedelta(hours=1), timedelta()], ids=["leased", "expired"])
+async def test_a_run_takes_one_process_and_a_call_only_to_renew_its_plan(site, monkeypatch, lease):
+    monkeypatch.setattr(leases, "LEASE", lease)
     await site.define(["/bin/cat"])
     site.start_runner()
     await site.ask()
@@ -32,5 +37,5 @@ async def test_a_run_takes_one_process_and_one_call_beside_the_work_stream(site,
         assert (run.reply, await site.output(run)) == ("hi", "hi")
 
     costs = [counts[name] for name in ("GetExecution", "PinRun", "compilations")]
-    assert costs == [5, 0, 0]
+    assert costs == [0 if lease else 5, 0, 0]
     assert {name: n for name, n in counts.items() if "/" in name} == {"/bin/cat": 5}

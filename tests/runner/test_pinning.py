@@ -1,5 +1,6 @@
 """Which revision a run executes, and when it executes none."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from structlog.testing import capture_logs
 from laneway import Connection
 from laneway._worker.work_protocol import WorkProtocol
 from laneway.tasks import Tasks
+from laneway_compiler.rules.leases import LEASE
 from laneway_compiler.service import SERVICE as COMPILER
 from laneway_queue.wire import work
 from tests.support.commands import pids_in, secret_variable
@@ -90,6 +92,7 @@ async def test_a_runner_that_knows_the_plan_still_obeys_each_change_at_once(site
     assert (await site.ask()).reply == "two"
     forgery = "UPDATE compiler.task_revisions SET execution = replace(execution, 'two', 'six')"
     await tamper(site.deployment.sql, forgery)
+    await asyncio.sleep(LEASE.total_seconds())
     assert "TASK_DEFINITION_UNAVAILABLE" in (await site.ask()).error
 
 
@@ -104,6 +107,7 @@ async def test_the_runner_checks_anew_an_answer_that_differs_from_the_last(site,
         return forged
 
     monkeypatch.setattr(Tasks, "execution", the_forgery)
+    await asyncio.sleep(LEASE.total_seconds())
     assert "TASK_DEFINITION_UNAVAILABLE" in (await site.ask()).error
 
 
@@ -120,9 +124,13 @@ async def test_a_queue_too_old_to_take_the_pin_with_the_start_is_asked_by_a_call
             frame.welcome.pins_in_progress = False
         receive(protocol, frame)
 
+    def as_an_old_queue_reads(progress):
+        progress.ClearField("revision_ref")
+        return read(progress)
+
     receive, read = WorkProtocol.receive, work.read_progress
     monkeypatch.setattr(WorkProtocol, "receive", as_from_an_old_queue)
-    monkeypatch.setattr(work, "read_progress", lambda given: replace(read(given), revision_ref=""))
+    monkeypatch.setattr(work, "read_progress", as_an_old_queue_reads)
     revision = await site.define("echo one")
     site.start_runner()
     run = await site.ask()

@@ -12,6 +12,7 @@ from laneway import Client, Config
 from laneway._shared.discovery import ServiceName
 from laneway.connectors import Connectors, Material
 from laneway.errors import FailedPrecondition, NotFound
+from laneway.tasks import TaskDraft
 from laneway.triggers import FiringState, Trigger, TriggerState
 from laneway_manifest import needs
 from laneway_manifest.digests import deployed_digests
@@ -30,6 +31,8 @@ class Pruner:
         self._connectors = Connectors(client.connection)
         self._dry_run = dry_run
         self._needs: Needs = {}
+        self._disabled: list[TaskDraft] = []
+        """Published together, as each publication waits for the runners to know of it."""
 
     async def prune(
         self, leftovers: dict[Entry, Leftover], named: Needs
@@ -54,6 +57,8 @@ class Pruner:
             except NotFound:
                 detail = None
             outcomes[entry] = Change(entry.kind, entry.name, "remove", detail) if detail else None
+        if self._disabled and not self._dry_run:
+            await self._client.tasks.publish(self._disabled)
         return outcomes
 
     async def _deployed(self) -> Needs:
@@ -115,10 +120,10 @@ class Pruner:
         return "disabled; its history stays" if was_on else None
 
     async def _disable_task(self, entry: Entry) -> str | None:
-        if not (await self._client.tasks.get(entry.name, project=entry.project)).enabled:
+        head = await self._client.tasks.get(entry.name, project=entry.project)
+        if not head.enabled:
             return None
-        if not self._dry_run:
-            await self._client.tasks.disable(entry.name, project=entry.project)
+        self._disabled.append(replace(head.draft(), enabled=False, expected_revision=head.revision))
         return "disabled; its revisions stay"
 
     async def _remove_material(self, entry: Entry) -> str | None:

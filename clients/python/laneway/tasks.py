@@ -118,6 +118,8 @@ class Execution:
     revision_ref: str
     definition: dict[str, Any]
     execution: dict[str, Any]
+    lease: timedelta = timedelta()
+    """How long it may be used for further runs, counted from before it was asked for."""
 
 
 @dataclass(frozen=True)
@@ -212,10 +214,12 @@ class Tasks:
         request = api.GetExecutionRequest(task=task)
         found = await self._compiler.call(lambda stub: stub.GetExecution, request)
         records = json.loads(found.definition_json), json.loads(found.execution_json)
-        return Execution(found.task.revision_ref, *records)
+        return Execution(found.task.revision_ref, *records, found.lease.ToTimedelta())
 
     async def _set_enabled(self, head: Task, *, enabled: bool) -> Published:
         if head.enabled == enabled:
+            # Someone may have changed it a moment ago. This waits until the runners must know.
+            await self.publish([head.draft()], dry_run=True)
             unchanged = PublishOutcome.UNCHANGED
             return Published(head.project, head.id, head.revision, head.revision_ref, unchanged, ())
         # Naming the revision keeps this from undoing an edit that was made meanwhile.

@@ -18,6 +18,7 @@ from laneway_compiler import topics
 from laneway_compiler.api import wire
 from laneway_compiler.api.scope import require_no_agents_or_prefix
 from laneway_compiler.rules.definitions import Content
+from laneway_compiler.rules.leases import seconds_to_outlast_leases
 from laneway_compiler.rules.triggers import MessageTarget, TriggerDraft, is_redefined
 from laneway_compiler.settings import CompilerSettings
 from laneway_compiler.store.publication import Write, Written, chunks, naming, publish
@@ -62,6 +63,7 @@ class Publishing:
             reason = "TASK_DEFINITION_CONFLICT" if of_task else "TRIGGER_CONFLICT"
             raise Conflict("a mutation id was used for something else as well", reason) from None
         self.host.wakeups.announce(topics.WITHDRAWN)
+        await _outlast_leases(written_tasks)
         return api.PublishResponse(
             tasks=map(_published, written_tasks), triggers=map(_published, written_triggers)
         )
@@ -81,6 +83,10 @@ class Publishing:
                 if (head := heads.get(write.key)) and _is_edited(head, write.content)
             ]
         return targets
+
+
+async def _outlast_leases(tasks: Sequence[Written]) -> None:
+    await asyncio.sleep(seconds_to_outlast_leases(task.decision.outcome for task in tasks))
 
 
 async def _checked(

@@ -11,7 +11,7 @@ from laneway.errors import Corrupt, FailedPrecondition, TimedOut, Unavailable
 from laneway_compiler.api.scope import PAGE_LIMIT, key_of, listed_project, permitted_key
 from laneway_compiler.api.wire import task_to_proto
 from laneway_compiler.duties.dispatch import Dispatcher
-from laneway_compiler.rules import checks
+from laneway_compiler.rules import checks, leases
 from laneway_compiler.rules.firing import FiringState, session_key
 from laneway_compiler.rules.triggers import JOB_LANE
 from laneway_compiler.store import firings, projects, tasks
@@ -48,6 +48,7 @@ class TaskCalls:
             execution_json=row.texts.execution or "",
             local_execution_json=row.texts.local_execution or "",
             recipe_json=row.texts.recipe or "",
+            lease=leases.LEASE,
         )
 
     @rpc(Role.SERVICE, Role.VIEWER)

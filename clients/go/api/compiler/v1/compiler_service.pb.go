@@ -9,6 +9,7 @@ package compilerv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	v1 "laneway/api/common/v1"
 	reflect "reflect"
@@ -247,8 +248,11 @@ type GetExecutionResponse struct {
 	// The local execution revision and its context recipe. A task with a bundle has neither.
 	LocalExecutionJson string `protobuf:"bytes,4,opt,name=local_execution_json,json=localExecutionJson,proto3" json:"local_execution_json,omitempty"`
 	RecipeJson         string `protobuf:"bytes,5,opt,name=recipe_json,json=recipeJson,proto3" json:"recipe_json,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// For this long, counted from before the call was made, the answer may be used for further runs:
+	// no Publish that changes it returns sooner. Unset, it is for no run that arrives after the call.
+	Lease         *durationpb.Duration `protobuf:"bytes,6,opt,name=lease,proto3" json:"lease,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetExecutionResponse) Reset() {
@@ -314,6 +318,13 @@ func (x *GetExecutionResponse) GetRecipeJson() string {
 		return x.RecipeJson
 	}
 	return ""
+}
+
+func (x *GetExecutionResponse) GetLease() *durationpb.Duration {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
 }
 
 type GetTaskRequest struct {
@@ -1314,7 +1325,7 @@ var File_laneway_api_compiler_v1_compiler_service_proto protoreflect.FileDescrip
 
 const file_laneway_api_compiler_v1_compiler_service_proto_rawDesc = "" +
 	"\n" +
-	".laneway/api/compiler/v1/compiler_service.proto\x12\x17laneway.api.compiler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a#laneway/api/compiler/v1/tasks.proto\x1a&laneway/api/compiler/v1/triggers.proto\"\xa6\x01\n" +
+	".laneway/api/compiler/v1/compiler_service.proto\x12\x17laneway.api.compiler.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a#laneway/api/compiler/v1/tasks.proto\x1a&laneway/api/compiler/v1/triggers.proto\"\xa6\x01\n" +
 	"\x0ePublishRequest\x128\n" +
 	"\x05tasks\x18\x01 \x03(\v2\".laneway.api.compiler.v1.TaskDraftR\x05tasks\x12A\n" +
 	"\btriggers\x18\x02 \x03(\v2%.laneway.api.compiler.v1.TriggerWriteR\btriggers\x12\x17\n" +
@@ -1326,14 +1337,15 @@ const file_laneway_api_compiler_v1_compiler_service_proto_rawDesc = "" +
 	"\x05tasks\x18\x01 \x03(\v2\".laneway.api.compiler.v1.PublishedR\x05tasks\x12>\n" +
 	"\btriggers\x18\x02 \x03(\v2\".laneway.api.compiler.v1.PublishedR\btriggers\"I\n" +
 	"\x13GetExecutionRequest\x122\n" +
-	"\x04task\x18\x01 \x01(\v2\x1e.laneway.api.common.v1.TaskRefR\x04task\"\xed\x01\n" +
+	"\x04task\x18\x01 \x01(\v2\x1e.laneway.api.common.v1.TaskRefR\x04task\"\x9e\x02\n" +
 	"\x14GetExecutionResponse\x122\n" +
 	"\x04task\x18\x01 \x01(\v2\x1e.laneway.api.common.v1.TaskRefR\x04task\x12'\n" +
 	"\x0fdefinition_json\x18\x02 \x01(\tR\x0edefinitionJson\x12%\n" +
 	"\x0eexecution_json\x18\x03 \x01(\tR\rexecutionJson\x120\n" +
 	"\x14local_execution_json\x18\x04 \x01(\tR\x12localExecutionJson\x12\x1f\n" +
 	"\vrecipe_json\x18\x05 \x01(\tR\n" +
-	"recipeJson\"d\n" +
+	"recipeJson\x12/\n" +
+	"\x05lease\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"d\n" +
 	"\x0eGetTaskRequest\x12\x1d\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tR\tprojectId\x12\x17\n" +
@@ -1468,10 +1480,11 @@ var file_laneway_api_compiler_v1_compiler_service_proto_goTypes = []any{
 	(*Mutation)(nil),                  // 25: laneway.api.compiler.v1.Mutation
 	(*Published)(nil),                 // 26: laneway.api.compiler.v1.Published
 	(*v1.TaskRef)(nil),                // 27: laneway.api.common.v1.TaskRef
-	(*Task)(nil),                      // 28: laneway.api.compiler.v1.Task
-	(*Trigger)(nil),                   // 29: laneway.api.compiler.v1.Trigger
-	(*timestamppb.Timestamp)(nil),     // 30: google.protobuf.Timestamp
-	(*Firing)(nil),                    // 31: laneway.api.compiler.v1.Firing
+	(*durationpb.Duration)(nil),       // 28: google.protobuf.Duration
+	(*Task)(nil),                      // 29: laneway.api.compiler.v1.Task
+	(*Trigger)(nil),                   // 30: laneway.api.compiler.v1.Trigger
+	(*timestamppb.Timestamp)(nil),     // 31: google.protobuf.Timestamp
+	(*Firing)(nil),                    // 32: laneway.api.compiler.v1.Firing
 }
 var file_laneway_api_compiler_v1_compiler_service_proto_depIdxs = []int32{
 	23, // 0: laneway.api.compiler.v1.PublishRequest.tasks:type_name -> laneway.api.compiler.v1.TaskDraft
@@ -1482,43 +1495,44 @@ var file_laneway_api_compiler_v1_compiler_service_proto_depIdxs = []int32{
 	26, // 5: laneway.api.compiler.v1.PublishResponse.triggers:type_name -> laneway.api.compiler.v1.Published
 	27, // 6: laneway.api.compiler.v1.GetExecutionRequest.task:type_name -> laneway.api.common.v1.TaskRef
 	27, // 7: laneway.api.compiler.v1.GetExecutionResponse.task:type_name -> laneway.api.common.v1.TaskRef
-	28, // 8: laneway.api.compiler.v1.GetTaskResponse.task:type_name -> laneway.api.compiler.v1.Task
-	28, // 9: laneway.api.compiler.v1.ListTasksResponse.tasks:type_name -> laneway.api.compiler.v1.Task
-	28, // 10: laneway.api.compiler.v1.ListTaskRevisionsResponse.tasks:type_name -> laneway.api.compiler.v1.Task
-	27, // 11: laneway.api.compiler.v1.RunTaskRequest.task:type_name -> laneway.api.common.v1.TaskRef
-	29, // 12: laneway.api.compiler.v1.GetTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
-	30, // 13: laneway.api.compiler.v1.GetTriggerResponse.upcoming_times:type_name -> google.protobuf.Timestamp
-	29, // 14: laneway.api.compiler.v1.ListTriggersResponse.triggers:type_name -> laneway.api.compiler.v1.Trigger
-	31, // 15: laneway.api.compiler.v1.ListFiringsResponse.firings:type_name -> laneway.api.compiler.v1.Firing
-	29, // 16: laneway.api.compiler.v1.PauseTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
-	29, // 17: laneway.api.compiler.v1.ResumeTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
-	0,  // 18: laneway.api.compiler.v1.CompilerService.Publish:input_type -> laneway.api.compiler.v1.PublishRequest
-	3,  // 19: laneway.api.compiler.v1.CompilerService.GetExecution:input_type -> laneway.api.compiler.v1.GetExecutionRequest
-	5,  // 20: laneway.api.compiler.v1.CompilerService.GetTask:input_type -> laneway.api.compiler.v1.GetTaskRequest
-	7,  // 21: laneway.api.compiler.v1.CompilerService.ListTasks:input_type -> laneway.api.compiler.v1.ListTasksRequest
-	9,  // 22: laneway.api.compiler.v1.CompilerService.ListTaskRevisions:input_type -> laneway.api.compiler.v1.ListTaskRevisionsRequest
-	11, // 23: laneway.api.compiler.v1.CompilerService.RunTask:input_type -> laneway.api.compiler.v1.RunTaskRequest
-	13, // 24: laneway.api.compiler.v1.CompilerService.GetTrigger:input_type -> laneway.api.compiler.v1.GetTriggerRequest
-	15, // 25: laneway.api.compiler.v1.CompilerService.ListTriggers:input_type -> laneway.api.compiler.v1.ListTriggersRequest
-	17, // 26: laneway.api.compiler.v1.CompilerService.ListFirings:input_type -> laneway.api.compiler.v1.ListFiringsRequest
-	19, // 27: laneway.api.compiler.v1.CompilerService.PauseTrigger:input_type -> laneway.api.compiler.v1.PauseTriggerRequest
-	21, // 28: laneway.api.compiler.v1.CompilerService.ResumeTrigger:input_type -> laneway.api.compiler.v1.ResumeTriggerRequest
-	2,  // 29: laneway.api.compiler.v1.CompilerService.Publish:output_type -> laneway.api.compiler.v1.PublishResponse
-	4,  // 30: laneway.api.compiler.v1.CompilerService.GetExecution:output_type -> laneway.api.compiler.v1.GetExecutionResponse
-	6,  // 31: laneway.api.compiler.v1.CompilerService.GetTask:output_type -> laneway.api.compiler.v1.GetTaskResponse
-	8,  // 32: laneway.api.compiler.v1.CompilerService.ListTasks:output_type -> laneway.api.compiler.v1.ListTasksResponse
-	10, // 33: laneway.api.compiler.v1.CompilerService.ListTaskRevisions:output_type -> laneway.api.compiler.v1.ListTaskRevisionsResponse
-	12, // 34: laneway.api.compiler.v1.CompilerService.RunTask:output_type -> laneway.api.compiler.v1.RunTaskResponse
-	14, // 35: laneway.api.compiler.v1.CompilerService.GetTrigger:output_type -> laneway.api.compiler.v1.GetTriggerResponse
-	16, // 36: laneway.api.compiler.v1.CompilerService.ListTriggers:output_type -> laneway.api.compiler.v1.ListTriggersResponse
-	18, // 37: laneway.api.compiler.v1.CompilerService.ListFirings:output_type -> laneway.api.compiler.v1.ListFiringsResponse
-	20, // 38: laneway.api.compiler.v1.CompilerService.PauseTrigger:output_type -> laneway.api.compiler.v1.PauseTriggerResponse
-	22, // 39: laneway.api.compiler.v1.CompilerService.ResumeTrigger:output_type -> laneway.api.compiler.v1.ResumeTriggerResponse
-	29, // [29:40] is the sub-list for method output_type
-	18, // [18:29] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	28, // 8: laneway.api.compiler.v1.GetExecutionResponse.lease:type_name -> google.protobuf.Duration
+	29, // 9: laneway.api.compiler.v1.GetTaskResponse.task:type_name -> laneway.api.compiler.v1.Task
+	29, // 10: laneway.api.compiler.v1.ListTasksResponse.tasks:type_name -> laneway.api.compiler.v1.Task
+	29, // 11: laneway.api.compiler.v1.ListTaskRevisionsResponse.tasks:type_name -> laneway.api.compiler.v1.Task
+	27, // 12: laneway.api.compiler.v1.RunTaskRequest.task:type_name -> laneway.api.common.v1.TaskRef
+	30, // 13: laneway.api.compiler.v1.GetTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
+	31, // 14: laneway.api.compiler.v1.GetTriggerResponse.upcoming_times:type_name -> google.protobuf.Timestamp
+	30, // 15: laneway.api.compiler.v1.ListTriggersResponse.triggers:type_name -> laneway.api.compiler.v1.Trigger
+	32, // 16: laneway.api.compiler.v1.ListFiringsResponse.firings:type_name -> laneway.api.compiler.v1.Firing
+	30, // 17: laneway.api.compiler.v1.PauseTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
+	30, // 18: laneway.api.compiler.v1.ResumeTriggerResponse.trigger:type_name -> laneway.api.compiler.v1.Trigger
+	0,  // 19: laneway.api.compiler.v1.CompilerService.Publish:input_type -> laneway.api.compiler.v1.PublishRequest
+	3,  // 20: laneway.api.compiler.v1.CompilerService.GetExecution:input_type -> laneway.api.compiler.v1.GetExecutionRequest
+	5,  // 21: laneway.api.compiler.v1.CompilerService.GetTask:input_type -> laneway.api.compiler.v1.GetTaskRequest
+	7,  // 22: laneway.api.compiler.v1.CompilerService.ListTasks:input_type -> laneway.api.compiler.v1.ListTasksRequest
+	9,  // 23: laneway.api.compiler.v1.CompilerService.ListTaskRevisions:input_type -> laneway.api.compiler.v1.ListTaskRevisionsRequest
+	11, // 24: laneway.api.compiler.v1.CompilerService.RunTask:input_type -> laneway.api.compiler.v1.RunTaskRequest
+	13, // 25: laneway.api.compiler.v1.CompilerService.GetTrigger:input_type -> laneway.api.compiler.v1.GetTriggerRequest
+	15, // 26: laneway.api.compiler.v1.CompilerService.ListTriggers:input_type -> laneway.api.compiler.v1.ListTriggersRequest
+	17, // 27: laneway.api.compiler.v1.CompilerService.ListFirings:input_type -> laneway.api.compiler.v1.ListFiringsRequest
+	19, // 28: laneway.api.compiler.v1.CompilerService.PauseTrigger:input_type -> laneway.api.compiler.v1.PauseTriggerRequest
+	21, // 29: laneway.api.compiler.v1.CompilerService.ResumeTrigger:input_type -> laneway.api.compiler.v1.ResumeTriggerRequest
+	2,  // 30: laneway.api.compiler.v1.CompilerService.Publish:output_type -> laneway.api.compiler.v1.PublishResponse
+	4,  // 31: laneway.api.compiler.v1.CompilerService.GetExecution:output_type -> laneway.api.compiler.v1.GetExecutionResponse
+	6,  // 32: laneway.api.compiler.v1.CompilerService.GetTask:output_type -> laneway.api.compiler.v1.GetTaskResponse
+	8,  // 33: laneway.api.compiler.v1.CompilerService.ListTasks:output_type -> laneway.api.compiler.v1.ListTasksResponse
+	10, // 34: laneway.api.compiler.v1.CompilerService.ListTaskRevisions:output_type -> laneway.api.compiler.v1.ListTaskRevisionsResponse
+	12, // 35: laneway.api.compiler.v1.CompilerService.RunTask:output_type -> laneway.api.compiler.v1.RunTaskResponse
+	14, // 36: laneway.api.compiler.v1.CompilerService.GetTrigger:output_type -> laneway.api.compiler.v1.GetTriggerResponse
+	16, // 37: laneway.api.compiler.v1.CompilerService.ListTriggers:output_type -> laneway.api.compiler.v1.ListTriggersResponse
+	18, // 38: laneway.api.compiler.v1.CompilerService.ListFirings:output_type -> laneway.api.compiler.v1.ListFiringsResponse
+	20, // 39: laneway.api.compiler.v1.CompilerService.PauseTrigger:output_type -> laneway.api.compiler.v1.PauseTriggerResponse
+	22, // 40: laneway.api.compiler.v1.CompilerService.ResumeTrigger:output_type -> laneway.api.compiler.v1.ResumeTriggerResponse
+	30, // [30:41] is the sub-list for method output_type
+	19, // [19:30] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_laneway_api_compiler_v1_compiler_service_proto_init() }

@@ -49,7 +49,8 @@ type CompilerServiceClient interface {
 	// Publishes tasks, and then triggers, all or nothing. With each task go its execution
 	// revisions and a new pin for the triggers that follow its head. Disabling a task stops its
 	// triggers and cancels those of its runs that have not started. What the request does not name
-	// stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+	// stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+	// names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
 	Publish(ctx context.Context, in *PublishRequest, opts ...grpc.CallOption) (*PublishResponse, error)
 	// Gives a runner what it is to execute. Fails with TASK_DISABLED while the task's head is
 	// disabled, whichever revision is asked for. Roles: worker, service.
@@ -210,7 +211,8 @@ type CompilerServiceServer interface {
 	// Publishes tasks, and then triggers, all or nothing. With each task go its execution
 	// revisions and a new pin for the triggers that follow its head. Disabling a task stops its
 	// triggers and cancels those of its runs that have not started. What the request does not name
-	// stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+	// stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+	// names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
 	Publish(context.Context, *PublishRequest) (*PublishResponse, error)
 	// Gives a runner what it is to execute. Fails with TASK_DISABLED while the task's head is
 	// disabled, whichever revision is asked for. Roles: worker, service.

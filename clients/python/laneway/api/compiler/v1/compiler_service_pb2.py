@@ -22,65 +22,66 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from laneway.api.common.v1 import common_pb2 as laneway_dot_api_dot_common_dot_v1_dot_common__pb2
 from laneway.api.compiler.v1 import tasks_pb2 as laneway_dot_api_dot_compiler_dot_v1_dot_tasks__pb2
 from laneway.api.compiler.v1 import triggers_pb2 as laneway_dot_api_dot_compiler_dot_v1_dot_triggers__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.laneway/api/compiler/v1/compiler_service.proto\x12\x17laneway.api.compiler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a#laneway/api/compiler/v1/tasks.proto\x1a&laneway/api/compiler/v1/triggers.proto\"\x8d\x01\n\x0ePublishRequest\x12\x31\n\x05tasks\x18\x01 \x03(\x0b\x32\".laneway.api.compiler.v1.TaskDraft\x12\x37\n\x08triggers\x18\x02 \x03(\x0b\x32%.laneway.api.compiler.v1.TriggerWrite\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\"{\n\x0cTriggerWrite\x12\x36\n\x07trigger\x18\x01 \x01(\x0b\x32%.laneway.api.compiler.v1.TriggerDraft\x12\x33\n\x08mutation\x18\x02 \x01(\x0b\x32!.laneway.api.compiler.v1.Mutation\"z\n\x0fPublishResponse\x12\x31\n\x05tasks\x18\x01 \x03(\x0b\x32\".laneway.api.compiler.v1.Published\x12\x34\n\x08triggers\x18\x02 \x03(\x0b\x32\".laneway.api.compiler.v1.Published\"C\n\x13GetExecutionRequest\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\"\xa8\x01\n\x14GetExecutionResponse\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\x12\x17\n\x0f\x64\x65\x66inition_json\x18\x02 \x01(\t\x12\x16\n\x0e\x65xecution_json\x18\x03 \x01(\t\x12\x1c\n\x14local_execution_json\x18\x04 \x01(\t\x12\x13\n\x0brecipe_json\x18\x05 \x01(\t\"G\n\x0eGetTaskRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\">\n\x0fGetTaskResponse\x12+\n\x04task\x18\x01 \x01(\x0b\x32\x1d.laneway.api.compiler.v1.Task\"M\n\x10ListTasksRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\"Z\n\x11ListTasksResponse\x12,\n\x05tasks\x18\x01 \x03(\x0b\x32\x1d.laneway.api.compiler.v1.Task\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"f\n\x18ListTaskRevisionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\"b\n\x19ListTaskRevisionsResponse\x12,\n\x05tasks\x18\x01 \x03(\x0b\x32\x1d.laneway.api.compiler.v1.Task\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x0eRunTaskRequest\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"6\n\x0fRunTaskResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\"M\n\x11GetTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\x12\x10\n\x08upcoming\x18\x03 \x01(\x05\"{\n\x12GetTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger\x12\x32\n\x0eupcoming_times\x18\x02 \x03(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x13ListTriggersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\"c\n\x14ListTriggersResponse\x12\x32\n\x08triggers\x18\x01 \x03(\x0b\x32 .laneway.api.compiler.v1.Trigger\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"c\n\x12ListFiringsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x12\n\ntrigger_id\x18\x04 \x01(\t\"`\n\x13ListFiringsResponse\x12\x30\n\x07\x66irings\x18\x01 \x03(\x0b\x32\x1f.laneway.api.compiler.v1.Firing\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x13PauseTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\"I\n\x14PauseTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger\">\n\x14ResumeTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\"J\n\x15ResumeTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger2\x93\t\n\x0f\x43ompilerService\x12\\\n\x07Publish\x12\'.laneway.api.compiler.v1.PublishRequest\x1a(.laneway.api.compiler.v1.PublishResponse\x12k\n\x0cGetExecution\x12,.laneway.api.compiler.v1.GetExecutionRequest\x1a-.laneway.api.compiler.v1.GetExecutionResponse\x12\\\n\x07GetTask\x12\'.laneway.api.compiler.v1.GetTaskRequest\x1a(.laneway.api.compiler.v1.GetTaskResponse\x12\x62\n\tListTasks\x12).laneway.api.compiler.v1.ListTasksRequest\x1a*.laneway.api.compiler.v1.ListTasksResponse\x12z\n\x11ListTaskRevisions\x12\x31.laneway.api.compiler.v1.ListTaskRevisionsRequest\x1a\x32.laneway.api.compiler.v1.ListTaskRevisionsResponse\x12\\\n\x07RunTask\x12\'.laneway.api.compiler.v1.RunTaskRequest\x1a(.laneway.api.compiler.v1.RunTaskResponse\x12\x65\n\nGetTrigger\x12*.laneway.api.compiler.v1.GetTriggerRequest\x1a+.laneway.api.compiler.v1.GetTriggerResponse\x12k\n\x0cListTriggers\x12,.laneway.api.compiler.v1.ListTriggersRequest\x1a-.laneway.api.compiler.v1.ListTriggersResponse\x12h\n\x0bListFirings\x12+.laneway.api.compiler.v1.ListFiringsRequest\x1a,.laneway.api.compiler.v1.ListFiringsResponse\x12k\n\x0cPauseTrigger\x12,.laneway.api.compiler.v1.PauseTriggerRequest\x1a-.laneway.api.compiler.v1.PauseTriggerResponse\x12n\n\rResumeTrigger\x12-.laneway.api.compiler.v1.ResumeTriggerRequest\x1a..laneway.api.compiler.v1.ResumeTriggerResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n.laneway/api/compiler/v1/compiler_service.proto\x12\x17laneway.api.compiler.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\"laneway/api/common/v1/common.proto\x1a#laneway/api/compiler/v1/tasks.proto\x1a&laneway/api/compiler/v1/triggers.proto\"\x8d\x01\n\x0ePublishRequest\x12\x31\n\x05tasks\x18\x01 \x03(\x0b\x32\".laneway.api.compiler.v1.TaskDraft\x12\x37\n\x08triggers\x18\x02 \x03(\x0b\x32%.laneway.api.compiler.v1.TriggerWrite\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\"{\n\x0cTriggerWrite\x12\x36\n\x07trigger\x18\x01 \x01(\x0b\x32%.laneway.api.compiler.v1.TriggerDraft\x12\x33\n\x08mutation\x18\x02 \x01(\x0b\x32!.laneway.api.compiler.v1.Mutation\"z\n\x0fPublishResponse\x12\x31\n\x05tasks\x18\x01 \x03(\x0b\x32\".laneway.api.compiler.v1.Published\x12\x34\n\x08triggers\x18\x02 \x03(\x0b\x32\".laneway.api.compiler.v1.Published\"C\n\x13GetExecutionRequest\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\"\xd2\x01\n\x14GetExecutionResponse\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\x12\x17\n\x0f\x64\x65\x66inition_json\x18\x02 \x01(\t\x12\x16\n\x0e\x65xecution_json\x18\x03 \x01(\t\x12\x1c\n\x14local_execution_json\x18\x04 \x01(\t\x12\x13\n\x0brecipe_json\x18\x05 \x01(\t\x12(\n\x05lease\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"G\n\x0eGetTaskRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\">\n\x0fGetTaskResponse\x12+\n\x04task\x18\x01 \x01(\x0b\x32\x1d.laneway.api.compiler.v1.Task\"M\n\x10ListTasksRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\"Z\n\x11ListTasksResponse\x12,\n\x05tasks\x18\x01 \x03(\x0b\x32\x1d.laneway.api.compiler.v1.Task\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"f\n\x18ListTaskRevisionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\"b\n\x19ListTaskRevisionsResponse\x12,\n\x05tasks\x18\x01 \x03(\x0b\x32\x1d.laneway.api.compiler.v1.Task\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x0eRunTaskRequest\x12,\n\x04task\x18\x01 \x01(\x0b\x32\x1e.laneway.api.common.v1.TaskRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"6\n\x0fRunTaskResponse\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\"M\n\x11GetTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\x12\x10\n\x08upcoming\x18\x03 \x01(\x05\"{\n\x12GetTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger\x12\x32\n\x0eupcoming_times\x18\x02 \x03(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x13ListTriggersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x0f\n\x07task_id\x18\x04 \x01(\t\"c\n\x14ListTriggersResponse\x12\x32\n\x08triggers\x18\x01 \x03(\x0b\x32 .laneway.api.compiler.v1.Trigger\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"c\n\x12ListFiringsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x12\n\ntrigger_id\x18\x04 \x01(\t\"`\n\x13ListFiringsResponse\x12\x30\n\x07\x66irings\x18\x01 \x03(\x0b\x32\x1f.laneway.api.compiler.v1.Firing\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x13PauseTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\"I\n\x14PauseTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger\">\n\x14ResumeTriggerRequest\x12\x12\n\nproject_id\x18\x01 \x01(\t\x12\x12\n\ntrigger_id\x18\x02 \x01(\t\"J\n\x15ResumeTriggerResponse\x12\x31\n\x07trigger\x18\x01 \x01(\x0b\x32 .laneway.api.compiler.v1.Trigger2\x93\t\n\x0f\x43ompilerService\x12\\\n\x07Publish\x12\'.laneway.api.compiler.v1.PublishRequest\x1a(.laneway.api.compiler.v1.PublishResponse\x12k\n\x0cGetExecution\x12,.laneway.api.compiler.v1.GetExecutionRequest\x1a-.laneway.api.compiler.v1.GetExecutionResponse\x12\\\n\x07GetTask\x12\'.laneway.api.compiler.v1.GetTaskRequest\x1a(.laneway.api.compiler.v1.GetTaskResponse\x12\x62\n\tListTasks\x12).laneway.api.compiler.v1.ListTasksRequest\x1a*.laneway.api.compiler.v1.ListTasksResponse\x12z\n\x11ListTaskRevisions\x12\x31.laneway.api.compiler.v1.ListTaskRevisionsRequest\x1a\x32.laneway.api.compiler.v1.ListTaskRevisionsResponse\x12\\\n\x07RunTask\x12\'.laneway.api.compiler.v1.RunTaskRequest\x1a(.laneway.api.compiler.v1.RunTaskResponse\x12\x65\n\nGetTrigger\x12*.laneway.api.compiler.v1.GetTriggerRequest\x1a+.laneway.api.compiler.v1.GetTriggerResponse\x12k\n\x0cListTriggers\x12,.laneway.api.compiler.v1.ListTriggersRequest\x1a-.laneway.api.compiler.v1.ListTriggersResponse\x12h\n\x0bListFirings\x12+.laneway.api.compiler.v1.ListFiringsRequest\x1a,.laneway.api.compiler.v1.ListFiringsResponse\x12k\n\x0cPauseTrigger\x12,.laneway.api.compiler.v1.PauseTriggerRequest\x1a-.laneway.api.compiler.v1.PauseTriggerResponse\x12n\n\rResumeTrigger\x12-.laneway.api.compiler.v1.ResumeTriggerRequest\x1a..laneway.api.compiler.v1.ResumeTriggerResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'laneway.api.compiler.v1.compiler_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PUBLISHREQUEST']._serialized_start=222
-  _globals['_PUBLISHREQUEST']._serialized_end=363
-  _globals['_TRIGGERWRITE']._serialized_start=365
-  _globals['_TRIGGERWRITE']._serialized_end=488
-  _globals['_PUBLISHRESPONSE']._serialized_start=490
-  _globals['_PUBLISHRESPONSE']._serialized_end=612
-  _globals['_GETEXECUTIONREQUEST']._serialized_start=614
-  _globals['_GETEXECUTIONREQUEST']._serialized_end=681
-  _globals['_GETEXECUTIONRESPONSE']._serialized_start=684
-  _globals['_GETEXECUTIONRESPONSE']._serialized_end=852
-  _globals['_GETTASKREQUEST']._serialized_start=854
-  _globals['_GETTASKREQUEST']._serialized_end=925
-  _globals['_GETTASKRESPONSE']._serialized_start=927
-  _globals['_GETTASKRESPONSE']._serialized_end=989
-  _globals['_LISTTASKSREQUEST']._serialized_start=991
-  _globals['_LISTTASKSREQUEST']._serialized_end=1068
-  _globals['_LISTTASKSRESPONSE']._serialized_start=1070
-  _globals['_LISTTASKSRESPONSE']._serialized_end=1160
-  _globals['_LISTTASKREVISIONSREQUEST']._serialized_start=1162
-  _globals['_LISTTASKREVISIONSREQUEST']._serialized_end=1264
-  _globals['_LISTTASKREVISIONSRESPONSE']._serialized_start=1266
-  _globals['_LISTTASKREVISIONSRESPONSE']._serialized_end=1364
-  _globals['_RUNTASKREQUEST']._serialized_start=1366
-  _globals['_RUNTASKREQUEST']._serialized_end=1448
-  _globals['_RUNTASKRESPONSE']._serialized_start=1450
-  _globals['_RUNTASKRESPONSE']._serialized_end=1504
-  _globals['_GETTRIGGERREQUEST']._serialized_start=1506
-  _globals['_GETTRIGGERREQUEST']._serialized_end=1583
-  _globals['_GETTRIGGERRESPONSE']._serialized_start=1585
-  _globals['_GETTRIGGERRESPONSE']._serialized_end=1708
-  _globals['_LISTTRIGGERSREQUEST']._serialized_start=1710
-  _globals['_LISTTRIGGERSREQUEST']._serialized_end=1807
-  _globals['_LISTTRIGGERSRESPONSE']._serialized_start=1809
-  _globals['_LISTTRIGGERSRESPONSE']._serialized_end=1908
-  _globals['_LISTFIRINGSREQUEST']._serialized_start=1910
-  _globals['_LISTFIRINGSREQUEST']._serialized_end=2009
-  _globals['_LISTFIRINGSRESPONSE']._serialized_start=2011
-  _globals['_LISTFIRINGSRESPONSE']._serialized_end=2107
-  _globals['_PAUSETRIGGERREQUEST']._serialized_start=2109
-  _globals['_PAUSETRIGGERREQUEST']._serialized_end=2170
-  _globals['_PAUSETRIGGERRESPONSE']._serialized_start=2172
-  _globals['_PAUSETRIGGERRESPONSE']._serialized_end=2245
-  _globals['_RESUMETRIGGERREQUEST']._serialized_start=2247
-  _globals['_RESUMETRIGGERREQUEST']._serialized_end=2309
-  _globals['_RESUMETRIGGERRESPONSE']._serialized_start=2311
-  _globals['_RESUMETRIGGERRESPONSE']._serialized_end=2385
-  _globals['_COMPILERSERVICE']._serialized_start=2388
-  _globals['_COMPILERSERVICE']._serialized_end=3559
+  _globals['_PUBLISHREQUEST']._serialized_start=254
+  _globals['_PUBLISHREQUEST']._serialized_end=395
+  _globals['_TRIGGERWRITE']._serialized_start=397
+  _globals['_TRIGGERWRITE']._serialized_end=520
+  _globals['_PUBLISHRESPONSE']._serialized_start=522
+  _globals['_PUBLISHRESPONSE']._serialized_end=644
+  _globals['_GETEXECUTIONREQUEST']._serialized_start=646
+  _globals['_GETEXECUTIONREQUEST']._serialized_end=713
+  _globals['_GETEXECUTIONRESPONSE']._serialized_start=716
+  _globals['_GETEXECUTIONRESPONSE']._serialized_end=926
+  _globals['_GETTASKREQUEST']._serialized_start=928
+  _globals['_GETTASKREQUEST']._serialized_end=999
+  _globals['_GETTASKRESPONSE']._serialized_start=1001
+  _globals['_GETTASKRESPONSE']._serialized_end=1063
+  _globals['_LISTTASKSREQUEST']._serialized_start=1065
+  _globals['_LISTTASKSREQUEST']._serialized_end=1142
+  _globals['_LISTTASKSRESPONSE']._serialized_start=1144
+  _globals['_LISTTASKSRESPONSE']._serialized_end=1234
+  _globals['_LISTTASKREVISIONSREQUEST']._serialized_start=1236
+  _globals['_LISTTASKREVISIONSREQUEST']._serialized_end=1338
+  _globals['_LISTTASKREVISIONSRESPONSE']._serialized_start=1340
+  _globals['_LISTTASKREVISIONSRESPONSE']._serialized_end=1438
+  _globals['_RUNTASKREQUEST']._serialized_start=1440
+  _globals['_RUNTASKREQUEST']._serialized_end=1522
+  _globals['_RUNTASKRESPONSE']._serialized_start=1524
+  _globals['_RUNTASKRESPONSE']._serialized_end=1578
+  _globals['_GETTRIGGERREQUEST']._serialized_start=1580
+  _globals['_GETTRIGGERREQUEST']._serialized_end=1657
+  _globals['_GETTRIGGERRESPONSE']._serialized_start=1659
+  _globals['_GETTRIGGERRESPONSE']._serialized_end=1782
+  _globals['_LISTTRIGGERSREQUEST']._serialized_start=1784
+  _globals['_LISTTRIGGERSREQUEST']._serialized_end=1881
+  _globals['_LISTTRIGGERSRESPONSE']._serialized_start=1883
+  _globals['_LISTTRIGGERSRESPONSE']._serialized_end=1982
+  _globals['_LISTFIRINGSREQUEST']._serialized_start=1984
+  _globals['_LISTFIRINGSREQUEST']._serialized_end=2083
+  _globals['_LISTFIRINGSRESPONSE']._serialized_start=2085
+  _globals['_LISTFIRINGSRESPONSE']._serialized_end=2181
+  _globals['_PAUSETRIGGERREQUEST']._serialized_start=2183
+  _globals['_PAUSETRIGGERREQUEST']._serialized_end=2244
+  _globals['_PAUSETRIGGERRESPONSE']._serialized_start=2246
+  _globals['_PAUSETRIGGERRESPONSE']._serialized_end=2319
+  _globals['_RESUMETRIGGERREQUEST']._serialized_start=2321
+  _globals['_RESUMETRIGGERREQUEST']._serialized_end=2383
+  _globals['_RESUMETRIGGERRESPONSE']._serialized_start=2385
+  _globals['_RESUMETRIGGERRESPONSE']._serialized_end=2459
+  _globals['_COMPILERSERVICE']._serialized_start=2462
+  _globals['_COMPILERSERVICE']._serialized_end=3633
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
@@ -137,6 +138,7 @@ class GetExecutionResponse(_message.Message):
     EXECUTION_JSON_FIELD_NUMBER: _builtins.int
     LOCAL_EXECUTION_JSON_FIELD_NUMBER: _builtins.int
     RECIPE_JSON_FIELD_NUMBER: _builtins.int
+    LEASE_FIELD_NUMBER: _builtins.int
     definition_json: _builtins.str
     execution_json: _builtins.str
     """The cluster execution revision, which is what a runner executes."""
@@ -147,6 +149,12 @@ class GetExecutionResponse(_message.Message):
     def task(self) -> _common_pb2.TaskRef:
         """With its revision_ref."""
 
+    @_builtins.property
+    def lease(self) -> _duration_pb2.Duration:
+        """For this long, counted from before the call was made, the answer may be used for further runs:
+        no Publish that changes it returns sooner. Unset, it is for no run that arrives after the call.
+        """
+
     def __init__(
         self,
         *,
@@ -155,10 +163,11 @@ class GetExecutionResponse(_message.Message):
         execution_json: _builtins.str = ...,
         local_execution_json: _builtins.str = ...,
         recipe_json: _builtins.str = ...,
+        lease: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition_json", b"definition_json", "execution_json", b"execution_json", "local_execution_json", b"local_execution_json", "recipe_json", b"recipe_json", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition_json", b"definition_json", "execution_json", b"execution_json", "lease", b"lease", "local_execution_json", b"local_execution_json", "recipe_json", b"recipe_json", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -116,7 +116,8 @@ class CompilerServiceServicer:
         """Publishes tasks, and then triggers, all or nothing. With each task go its execution
         revisions and a new pin for the triggers that follow its head. Disabling a task stops its
         triggers and cancels those of its runs that have not started. What the request does not name
-        stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+        stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+        names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,8 @@ class CompilerServiceStub:
     """Publishes tasks, and then triggers, all or nothing. With each task go its execution
     revisions and a new pin for the triggers that follow its head. Disabling a task stops its
     triggers and cancels those of its runs that have not started. What the request does not name
-    stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+    stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+    names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
     """
     GetExecution: _grpc.UnaryUnaryMultiCallable[_compiler_service_pb2.GetExecutionRequest, _compiler_service_pb2.GetExecutionResponse]
     """Gives a runner what it is to execute. Fails with TASK_DISABLED while the task's head is
@@ -91,7 +92,8 @@ class CompilerServiceAsyncStub(CompilerServiceStub):
     """Publishes tasks, and then triggers, all or nothing. With each task go its execution
     revisions and a new pin for the triggers that follow its head. Disabling a task stops its
     triggers and cancels those of its runs that have not started. What the request does not name
-    stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+    stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+    names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
     """
     GetExecution: _aio.UnaryUnaryMultiCallable[_compiler_service_pb2.GetExecutionRequest, _compiler_service_pb2.GetExecutionResponse]  # type: ignore[assignment]
     """Gives a runner what it is to execute. Fails with TASK_DISABLED while the task's head is
@@ -139,7 +141,8 @@ class CompilerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Publishes tasks, and then triggers, all or nothing. With each task go its execution
         revisions and a new pin for the triggers that follow its head. Disabling a task stops its
         triggers and cancels those of its runs that have not started. What the request does not name
-        stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field.
+        stays as it is. A refusal has the metadata task_id or trigger_id, and mostly field. If it
+        names a task that exists, it returns only when every earlier GetExecutionResponse.lease is over.
         """
 
     @_abc_1.abstractmethod
