@@ -17,7 +17,7 @@ from laneway_kit.rpc import Send, rpc
 from laneway_queue.api.scope import with_project_agents
 from laneway_queue.engine.delivery import assigned_in
 from laneway_queue.engine.engine import Engine
-from laneway_queue.engine.operations import Operation
+from laneway_queue.engine.operations import Operation, Report
 from laneway_queue.engine.workers import WorkerLink, Workers, may_hold
 from laneway_queue.rules import attempts, limits
 from laneway_queue.rules.model import Holder, Moment
@@ -26,7 +26,7 @@ from laneway_queue.store.attempts import given_to_earlier_streams
 from laneway_queue.wire import work
 from laneway_queue.wire.enums import STEERING
 
-Report = TypeVar("Report", attempts.Progress, attempts.Completion)
+Body = TypeVar("Body", attempts.Progress, attempts.Completion)
 
 _UNCOMMITTED_FRAMES = 32
 
@@ -153,8 +153,10 @@ class _Stream:
         completions = [
             work.read_completion(given, draining=draining) for given in frame.completions
         ]
-        operations = [self._operation(attempts.report, report) for report in progress]
-        operations += [self._operation(attempts.complete, report) for report in completions]
+        operations = [self._operation(attempts.report, each, Report.PROGRESS) for each in progress]
+        operations += [
+            self._operation(attempts.complete, each, Report.COMPLETION) for each in completions
+        ]
 
         was_full = link.room <= 0
         link.hear()
@@ -172,15 +174,15 @@ class _Stream:
             await asyncio.shield(done)
 
     def _operation(
-        self, rule: Callable[[Session, Report, Moment], object], report: Report
+        self, rule: Callable[[Session, Body, Moment], object], report: Body, kind: Report
     ) -> Operation:
         session = _session_of(report.token, self._link.caller)
-        return Operation(session, partial(self._apply, rule, report))
+        return Operation(session, partial(self._apply, rule, report), (), kind)
 
     def _apply(
         self,
-        rule: Callable[[Session, Report, Moment], object],
-        report: Report,
+        rule: Callable[[Session, Body, Moment], object],
+        report: Body,
         session: Session,
         moment: Moment,
     ) -> object:

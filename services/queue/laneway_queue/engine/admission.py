@@ -16,7 +16,8 @@ from laneway_queue.engine.pacing import pace
 from laneway_queue.engine.workers import WorkerLink
 from laneway_queue.rules import attempts, limits
 from laneway_queue.rules.admission import Vacancy, WaitingRun, admit
-from laneway_queue.rules.model import Run
+from laneway_queue.rules.lanes import LaneSettings
+from laneway_queue.rules.model import Moment, Run
 from laneway_queue.rules.session import Session
 from laneway_queue.store import lanes, waitlist
 from laneway_queue.store.waitlist import Front, Node, Scope, Wanted
@@ -42,6 +43,13 @@ class AdmissionResult(NamedTuple):
     """Look again at once, if a worker of one of these has room by then."""
     contended: bool = False
     """Look again shortly: another transaction had the session or the lane that was chosen."""
+
+
+class ClearLane(NamedTuple):
+    """A lane in which nothing waits, and that has no cap, rate or pause."""
+
+    concurrency: int
+    free: int
 
 
 class Admission:
@@ -97,20 +105,32 @@ class Admission:
         joined = [run for _, run in self._batch.ready()]
         if not (joined or any(lane.pools for lane in self._lanes.values())):
             return AdmissionResult(contended=self._contended)
-        started = [start.run for start in self._delivery.starts]
-        change = Counter(run.lane for run in started)
-        change.subtract(run.lane for run in self._still_counted)
-        free = {
-            name
-            for name, lane in self._lanes.items()
-            if lane.settings.free_slots(lane.held + change[name]) > 0
-        }
+        started = [each.run for each in self._delivery.starts]
+        free = {name for name, slots in self._free_slots().items() if slots > 0}
         still_open = await waitlist.refresh(self._batch.sql, self._nodes(joined, started), free)
 
         news = self._news(joined).intersection(still_open)
         begun = {run.lane for run in started}
         revisit = {pool for lane, pool in still_open if lane in begun or (lane, pool) in news}
         return AdmissionResult(bool(news), frozenset(revisit | self._unfinished), self._contended)
+
+    def clear_lanes(self) -> dict[str, ClearLane | None]:
+        """Each lane that was locked, as it is left. None if it is not clear, or was not before."""
+        joined, free = {run.lane for _, run in self._batch.ready()}, self._free_slots()
+        return {
+            name: ClearLane(settings.concurrency, free[name])
+            if settings == LaneSettings(settings.concurrency) and not (pools or name in joined)
+            else None
+            for name, (settings, _, pools) in self._lanes.items()
+        }
+
+    def _free_slots(self) -> dict[str, int]:
+        change = Counter(each.run.lane for each in self._delivery.starts)
+        change.subtract(run.lane for run in self._still_counted)
+        return {
+            name: lane.settings.free_slots(lane.held + change[name])
+            for name, lane in self._lanes.items()
+        }
 
     async def _vacancies(self) -> dict[str, Vacancy]:
         capped = [name for name, lane in self._lanes.items() if lane.settings.share_cap]
@@ -147,23 +167,19 @@ class Admission:
         for session, run in self._batch.ready():
             if run.id in front.runs or session.key in passed_over:
                 continue
-            own = _as_waiting(session, run)
+            own = as_waiting(session, run)
             if run.lane not in front.partial or own < newest_read.get((run.lane, *run.share), own):
                 candidates.append(own)
         return candidates
 
     def _start(self, chosen: WaitingRun, link: WorkerLink) -> None:
-        moment, session = self._batch.moment, self._batch.sessions.get(chosen.session)
+        session = self._batch.sessions.get(chosen.session)
         # Meanwhile its run may have been cancelled, or the worker's room taken.
         if not (session and (run := session.run) and run.id == chosen.run_id) or link.room <= 0:
             self._contended = True
             return
-        steering = link.steering_for(run, moment.config)
-        attempt = attempts.start(
-            session, link.holder, steering, moment, can_await_start=link.can_await_start
-        )
         concurrency = self._lanes[run.lane].settings.concurrency
-        self._delivery.assign(Start(session, run, attempt, link, concurrency))
+        start(session, link, concurrency, self._batch.moment, self._delivery)
 
     def _nodes(self, joined: Sequence[Run], started: Sequence[Run]) -> dict[Node, datetime | None]:
         """The nodes that may have changed, each with the time of its turn if it has had one."""
@@ -191,6 +207,19 @@ class Admission:
         return news
 
 
+def start(
+    session: Session, link: WorkerLink, concurrency: int, moment: Moment, delivery: Delivery
+) -> None:
+    """Give the session's queued run to a worker. `concurrency` is that of its lane."""
+    run = session.run
+    assert run
+    steering = link.steering_for(run, moment.config)
+    attempt = attempts.start(
+        session, link.holder, steering, moment, can_await_start=link.can_await_start
+    )
+    delivery.assign(Start(session, run, attempt, link, concurrency))
+
+
 def _scopes_of(links: Sequence[WorkerLink]) -> list[Scope]:
     room: Counter[tuple[str, str, str]] = Counter()
     for link in links:
@@ -199,7 +228,7 @@ def _scopes_of(links: Sequence[WorkerLink]) -> list[Scope]:
     return [Scope(*scope, min(most, limits.BATCH)) for scope, most in room.items() if most > 0]
 
 
-def _as_waiting(session: Session, run: Run) -> WaitingRun:
+def as_waiting(session: Session, run: Run) -> WaitingRun:
     project = run.task.project_id if run.task else None
     return WaitingRun(
         run.queued_at, run.id, session.key, run.lane, run.pool, run.size, project, *run.share

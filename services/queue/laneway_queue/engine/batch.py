@@ -1,6 +1,5 @@
 """The sessions of one transaction: locked, loaded, changed by the rules, and written back."""
 
-import random
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
@@ -11,7 +10,8 @@ from laneway_queue.engine.operations import Claim, Operation
 from laneway_queue.rules import arrival, timers
 from laneway_queue.rules.model import Content, Message, Moment, Run
 from laneway_queue.rules.session import Changes, Session
-from laneway_queue.store import loading, saving
+from laneway_queue.store import loading, optimistic, saving
+from laneway_queue.store.optimistic import Assumptions
 
 _WORTH_A_STATEMENT = 8
 
@@ -28,12 +28,12 @@ class Batch:
         self.moment = moment
         self.claim = claim
         self.sessions: dict[str, Session] = {}
+        self.stamps: dict[str, int] = {}
         self.wakes: dict[Session, datetime | None] = {}
         """The sessions that have been saved, and when each next needs a tick."""
         self._running_before: list[tuple[Session, Run]] = []
         self._queued_before: list[tuple[Session, Run]] = []
         self._cache = cache
-        self._stamps: dict[str, int] = {}
 
     async def load(self, stamps: Mapping[str, int], event_floor: int = 0) -> list[str]:
         """Take in sessions that have just been locked. Returns those that had to be read."""
@@ -48,13 +48,24 @@ class Batch:
                 stale.append(key)
         if stale:
             loaded |= await loading.load_sessions(self.sql, stale)
+        self._add(loaded, stamps)
+        return stale
+
+    def take_from_cache(self, keys: Collection[str]) -> bool:
+        """Take in these sessions without locking them, if all are cached. See `save_if`."""
+        if not all(key in self._cache for key in keys):
+            return False
+        stamps = {key: self._cache.stamp_of(key) for key in keys}
+        self._add({key: s for key in keys if (s := self._cache.take(key, stamps[key]))}, stamps)
+        return True
+
+    def _add(self, loaded: Mapping[str, Session], stamps: Mapping[str, int]) -> None:
         for session in loaded.values():
             if session.run:
                 before = self._running_before if session.attempt else self._queued_before
                 before.append((session, session.run))
         self.sessions |= loaded
-        self._stamps |= stamps
-        return stale
+        self.stamps |= stamps
 
     async def load_if_free(self, keys: Collection[str]) -> None:
         """Lock and take in those of these sessions that no other transaction holds."""
@@ -119,16 +130,30 @@ class Batch:
     async def save(self) -> None:
         await self._save(self.sessions.values())
 
+    async def save_if(self, assumed: Assumptions) -> bool:
+        """Lock and write all the sessions if the assumptions hold, and say whether they did."""
+        wakes, stamp = self._unsaved(self.sessions.values()), saving.new_stamp()
+        rows = saving.rows_of(wakes)
+        if saved := await optimistic.save_if(self.sql, assumed, rows, stamp, self.moment.now):
+            self._note_saved(wakes, stamp)
+        return saved
+
     async def _save(self, sessions: Iterable[Session]) -> None:
-        changed = (session for session in sessions if session not in self.wakes and session.changes)
-        wakes = {session: timers.next_wake(session, self.moment) for session in changed}
-        stamp = random.getrandbits(62) + 1
+        wakes, stamp = self._unsaved(sessions), saving.new_stamp()
         await saving.save(self.sql, wakes, stamp, self.moment.now)
+        self._note_saved(wakes, stamp)
+
+    def _unsaved(self, sessions: Iterable[Session]) -> dict[Session, datetime | None]:
+        changed = (session for session in sessions if session not in self.wakes and session.changes)
+        return {session: timers.next_wake(session, self.moment) for session in changed}
+
+    def _note_saved(self, wakes: Mapping[Session, datetime | None], stamp: int) -> None:
         self.wakes |= wakes
-        self._stamps |= {session.key: stamp for session in wakes}
+        self.stamps |= {session.key: stamp for session in wakes}
 
     def return_to_cache(self) -> None:
         for session in self.wakes:
             session.changes = Changes()
         for key, session in self.sessions.items():
-            self._cache.put(session, self._stamps[key])
+            if (stamp := self.stamps[key]) != loading.NEVER_CHANGED:
+                self._cache.put(session, stamp)

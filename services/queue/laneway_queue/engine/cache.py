@@ -17,6 +17,13 @@ class SessionCache:
     def __contains__(self, key: str) -> bool:
         return key in self._entries
 
+    def peek(self, key: str) -> Session | None:
+        entry = self._entries.get(key)
+        return entry[1] if entry else None
+
+    def stamp_of(self, key: str) -> int:
+        return self._entries[key][0]
+
     def take(self, key: str, stamp: int | None = None) -> Session | None:
         """Remove the session, and return it if it has this stamp."""
         cached_stamp, session, objects = self._entries.pop(key, (None, None, 0))

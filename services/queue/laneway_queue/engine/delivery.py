@@ -42,41 +42,41 @@ class Delivery:
         self._workers = workers
         self._frames: dict[WorkerLink, list[WorkResponse]] = {}
         self._filled: dict[WorkerLink, int] = {}
-        self._in_doubt: list[WorkerLink] | None = None
 
     def assign(self, start: Start) -> None:
         """Note a started attempt. It takes one of its worker's slots from now on."""
         self._workers.hold(start.link, start.attempt.token)
         self.starts.append(start)
 
-    async def stage(self, batch: Batch) -> None:
-        steers = [
-            (held, session, attempt, steer)
-            for key, session in batch.sessions.items()
-            for held in self._workers.by_session.get(key, ())
-            if (attempt := self._stage_signals(held, session))
-            for steer in session.steers
-            if (steer.steer_number or 0) > held.steers_sent and not steer.withdrawn
-        ]
-        wanted = [(session, steer) for _, session, _, steer in steers] + [
+    async def stage_assignments(self, batch: Batch) -> None:
+        wanted = [
             (start.session, message)
             for start in self.starts
             for message in start.run.messages
             if prompts.needs_content(message)
         ]
         self.contents = await batch.contents(wanted)
+        try:
+            for start in self.starts:
+                self._stage_assignment(start, batch)
+        except Exception:
+            self.withdraw()  # nothing will be committed, so no stream has to end
+            raise
 
+    async def stage_signals(self, batch: Batch) -> None:
+        """Add steers, cancels and revocations, which from now on count as sent."""
+        steers = [
+            (held, session, attempt, steer)
+            for key, session in batch.sessions.items()
+            for held in self._workers.by_session.get(key, ())
+            if (attempt := self._signal(held, session))
+            for steer in session.steers
+            if (steer.steer_number or 0) > held.steers_sent and not steer.withdrawn
+        ]
+        contents = await batch.contents([(session, steer) for _, session, _, steer in steers])
         for held, _, attempt, steer in steers:
             held.steers_sent = steer.steer_number or 0
-            work.write_steer(
-                self._frame(held.link, steer.size), attempt, steer, self.contents[steer]
-            )
-        # If composing an assignment raises, the transaction certainly rolls back. Then only the
-        # streams with a steer or signal already marked as sent have to be ended.
-        self._in_doubt = list(self._frames)
-        for start in self.starts:
-            self._stage_assignment(start, batch)
-        self._in_doubt = None
+            work.write_steer(self._frame(held.link, steer.size), attempt, steer, contents[steer])
 
     def send(self) -> list[str]:
         """Returns the tokens of assignments whose stream has ended meanwhile."""
@@ -88,14 +88,20 @@ class Delivery:
                 link.send(*frames)
         return undelivered
 
-    def abandon(self, error: LanewayError) -> None:
-        """The commit failed, or may have. End the affected streams, so that they reconnect."""
+    def withdraw(self) -> None:
+        """Nothing was committed, and no signal was staged. Give the workers their room back."""
         for start in self.starts:
             self._workers.drop(start.link, start.attempt.token)
-        for link in self._frames if self._in_doubt is None else self._in_doubt:
-            link.fail(error)
+        self.starts.clear()
+        self._frames.clear()
 
-    def _stage_signals(self, held: HeldAttempt, session: Session) -> Attempt | None:
+    def abandon(self, error: LanewayError) -> None:
+        """The commit failed, or may have. End the affected streams, so that they reconnect."""
+        for link in self._frames:
+            link.fail(error)
+        self.withdraw()
+
+    def _signal(self, held: HeldAttempt, session: Session) -> Attempt | None:
         """Add any revocation, cancel or withdrawal. Returns the attempt if it can take steers."""
         current = attempts.current(session, held.token)
         if not current or not may_hold(held.link.caller, session):

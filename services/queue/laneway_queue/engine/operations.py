@@ -1,6 +1,7 @@
 """What the engine can be asked to do to a session."""
 
 from collections.abc import Callable, Collection, Sequence, Set
+from enum import Enum, auto
 from typing import Any
 
 from msgspec import Struct
@@ -16,6 +17,13 @@ def no_change(_session: Session, _moment: Moment) -> None:
     """The rule of an operation that only brings the session's worker up to date."""
 
 
+class Report(Enum):
+    """What a worker says of an attempt."""
+
+    PROGRESS = auto()
+    COMPLETION = auto()
+
+
 class Operation(Struct):
     """One change to one session: either a rule to apply, or messages to take in.
 
@@ -25,8 +33,14 @@ class Operation(Struct):
     session: str
     rule: Rule = no_change
     submissions: Sequence[Submission] = ()
+    report: Report | None = None
+    """Set if the rule is a worker's report."""
     result: Any = None
     """What the rule returned, or the LanewayError that stopped it."""
+
+
+def arriving_in(operations: Sequence[Operation]) -> list[tuple[str, Submission]]:
+    return [(each.session, submission) for each in operations for submission in each.submissions]
 
 
 class Claim:

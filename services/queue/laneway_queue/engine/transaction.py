@@ -1,6 +1,8 @@
 """One transaction, from its locks to the frames and wake-ups that follow its commit."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -13,7 +15,8 @@ from laneway_queue.engine.batch import Batch
 from laneway_queue.engine.cache import SessionCache
 from laneway_queue.engine.delivery import Delivery
 from laneway_queue.engine.metrics import FAILED_TRANSACTIONS, EngineMetrics
-from laneway_queue.engine.operations import Claim, Operation
+from laneway_queue.engine.operations import Claim, Operation, arriving_in
+from laneway_queue.engine.optimistic import Forecast, Reading
 from laneway_queue.engine.telemetry import RunTelemetry, lost_attempts
 from laneway_queue.engine.workers import WorkerLink, Workers
 from laneway_queue.ids import new_id
@@ -58,32 +61,63 @@ class Transactor:
         self._lease = lease
         self._metrics = metrics
         self._cache = SessionCache()
+        self._forecast = Forecast(self._cache, lease)
         self._config = Config()
         self._config_stamp: UUID | None = None
 
     async def commit(
         self, operations: Sequence[Operation], claim: Claim, *, admit: Admit
     ) -> Committed:
+        is_promising = admit is not Admit.NEVER and self._forecast.is_promising(
+            operations, self._workers.links, must_look=admit is Admit.ALWAYS
+        )
+        if is_promising and (committed := await self._commit_optimistically(operations, claim)):
+            return committed
+        return await self._commit_with_locks(operations, claim, admit)
+
+    async def _commit_optimistically(
+        self, operations: Sequence[Operation], claim: Claim
+    ) -> Committed | None:
+        """None if the forecast was wrong, and nothing has been written."""
+        forecast, delivery = self._forecast, Delivery(self._workers)
+        with _abandoning(delivery):
+            async with self._database.connection(indexes_only=True) as sql:
+                batch = Batch(sql, forecast.moment(self._config), self._cache, claim)
+                links = self._links_with_room(batch)
+                if not (assumed := forecast.work_out(batch, operations, links, delivery)):
+                    return None
+                await delivery.stage_assignments(batch)
+                saved = await batch.save_if(assumed)
+                forecast.note_verdict(assumed, was_right=saved)
+                if not saved:
+                    delivery.withdraw()
+                    return None
+                await delivery.stage_signals(batch)
+        return self._conclude(batch, delivery, AdmissionResult())
+
+    async def _commit_with_locks(
+        self, operations: Sequence[Operation], claim: Claim, admit: Admit
+    ) -> Committed:
         delivery = Delivery(self._workers)
-        try:
+        with _abandoning(delivery):
             async with self._database.transaction(indexes_only=True) as sql:
                 batch, seen = await self._lock(sql, operations, claim)
                 batch.apply(operations, seen)
-                admission = Admission(batch, self._links_with_room(batch, admit), delivery)
+                links = [] if admit is Admit.NEVER else self._links_with_room(batch)
+                admission = Admission(batch, links, delivery)
                 await admission.start_runs(in_any_case=admit is Admit.ALWAYS)
                 await batch.save()
                 result = await admission.settle()
-                await delivery.stage(batch)
+                await delivery.stage_assignments(batch)
+                await delivery.stage_signals(batch)
                 lost = await lost_attempts(batch)
-        except BaseException as error:
-            if isinstance(error, Exception) and not isinstance(error, SessionPruned):
-                FAILED_TRANSACTIONS.inc()
-            delivery.abandon(Unavailable("the queue could not commit"))
-            raise
+        self._forecast.note_lanes(admission.clear_lanes())
+        self._telemetry.lost(lost, batch.moment.now)
+        return self._conclude(batch, delivery, result)
 
+    def _conclude(self, batch: Batch, delivery: Delivery, result: AdmissionResult) -> Committed:
         undelivered = delivery.send()
         self._telemetry.started(delivery.starts, delivery.contents, batch.moment.now)
-        self._telemetry.lost(lost, batch.moment.now)
         if self._metrics:
             self._metrics.count(batch, delivery.starts)
         wake = min(filter(None, batch.wakes.values()), default=None)
@@ -95,13 +129,14 @@ class Transactor:
     async def _lock(
         self, sql: Sql, operations: Sequence[Operation], claim: Claim
     ) -> tuple[Batch, loading.Seen]:
-        arriving = [(op.session, submission) for op in operations for submission in op.submissions]
+        arriving = arriving_in(operations)
         addressed = {session for session, _ in arriving}
         if unknown := [key for key in addressed if key not in self._cache]:
             await loading.create_sessions(sql, unknown)
         locked = await loading.lock_sessions(
             sql, {operation.session for operation in operations}, arriving
         )
+        read_at = time.monotonic()
         if pruned := addressed - locked.stamps.keys():
             for key in pruned:
                 self._cache.take(key)
@@ -110,6 +145,7 @@ class Transactor:
             self._config = read_config(await config_store.load(sql))
             self._config_stamp = locked.config_stamp
             self._workers.follow(self._config)
+        self._forecast.reading = Reading(locked.now, locked.downtime, locked.config_stamp, read_at)
         moment = Moment(locked.now, self._config, self._lease, new_id, locked.downtime)
         batch = Batch(sql, moment, self._cache, claim)
         # Another replica may have stored a message in these while we waited for their locks.
@@ -118,12 +154,10 @@ class Transactor:
             return batch, locked.seen | await loading.already_seen(sql, again)
         return batch, locked.seen
 
-    def _links_with_room(self, batch: Batch, admit: Admit) -> list[WorkerLink]:
+    def _links_with_room(self, batch: Batch) -> list[WorkerLink]:
         for link in self._workers.links:
             link.check_silence(batch.moment.now, self._lease)
-        return (
-            [] if admit is Admit.NEVER else [link for link in self._workers.links if link.room > 0]
-        )
+        return [link for link in self._workers.links if link.room > 0]
 
     def _topics_of(self, batch: Batch) -> list[str]:
         changed = []
@@ -138,3 +172,14 @@ class Transactor:
             if session.attempt and (session.steers or session.attempt.stop_by):
                 changed.append(topics.attempt(key))
         return changed
+
+
+@contextmanager
+def _abandoning(delivery: Delivery) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, Exception) and not isinstance(error, SessionPruned):
+            FAILED_TRANSACTIONS.inc()
+        delivery.abandon(Unavailable("the queue could not commit"))
+        raise

@@ -18,6 +18,17 @@ LOCK_EACH = """
     SELECT pg_advisory_xact_lock(hashtext('laneway.queue.lane'), stripe)
     FROM (SELECT DISTINCT hashtext(lane) & 63 AS stripe FROM wanted ORDER BY 1) stripes
 """
+# Shares the lock of each lane in `wanted`. Then, for those in which runs are `started`, it takes a
+# second lock alone, from another 64.
+SHARE_EACH = """
+    SELECT CASE WHEN stripe < 64
+        THEN pg_advisory_xact_lock_shared(hashtext('laneway.queue.lane'), stripe)
+        ELSE pg_advisory_xact_lock(hashtext('laneway.queue.lane'), stripe) END
+    FROM (
+        SELECT hashtext(lane) & 63 AS stripe FROM wanted
+        UNION SELECT (hashtext(lane) & 63) + 64 FROM wanted WHERE started > 0 ORDER BY 1
+    ) stripes
+"""
 # For each of the lanes $1, how many slots each share holds.
 _ACTIVE_SHARES = """
     SELECT held_lane, (SELECT share FROM queue.runs WHERE id = run_id), count(*)

@@ -37,7 +37,7 @@ NEVER_CHANGED = 0
 _ARRIVING = Columns(session="text", id="text", key="bytea")
 # Of the arriving messages in the parameter filled in, those whose id or duplicate key their session
 # has already: a JSON array, or NULL for none. Each has its session, and what is known of the two.
-_SEEN = f"""(
+SEEN = f"""(
     SELECT json_agg(json_build_array(session, known.id, encode(known.key, 'base64')))
     FROM ({_ARRIVING.select("{}")}) given
     CROSS JOIN LATERAL (
@@ -61,8 +61,8 @@ _LOCK = f"""
     FROM locked
 """
 _LOCK_ALONE = _LOCK.format("NULL")
-_LOCK_AND_LOOK_UP = _LOCK.format(_SEEN.format("$2"))
-_LOOK_UP = f"SELECT {_SEEN.format('$1')}"
+_LOCK_AND_LOOK_UP = _LOCK.format(SEEN.format("$2"))
+_LOOK_UP = f"SELECT {SEEN.format('$1')}"
 # The sessions $1, each with its unfinished run if it has one. The caller holds their locks.
 _SESSIONS = f"""
     SELECT s.key, s.last_event AS session_event, s.stored, s.channel, s.governing, s.joined_at,
@@ -112,7 +112,7 @@ async def create_sessions(sql: Sql, keys: Iterable[str]) -> None:
 
 async def lock_sessions(sql: Sql, keys: Collection[str], arriving: Arriving) -> Locked:
     if arriving:
-        (row,) = await sql.fetch(_LOCK_AND_LOOK_UP, to_json(keys), _ids_and_keys(arriving))
+        (row,) = await sql.fetch(_LOCK_AND_LOOK_UP, to_json(keys), ids_and_keys(arriving))
     else:
         (row,) = await sql.fetch(_LOCK_ALONE, to_json(keys))
     found, stamps, now, downtime, config_stamp, floor, seen = row
@@ -130,10 +130,10 @@ async def lock_free_sessions(sql: Sql, keys: Collection[str]) -> dict[str, int]:
 
 
 async def already_seen(sql: Sql, arriving: Arriving) -> Seen:
-    return _seen_in(await sql.fetchval(_LOOK_UP, _ids_and_keys(arriving)))
+    return _seen_in(await sql.fetchval(_LOOK_UP, ids_and_keys(arriving)))
 
 
-def _ids_and_keys(arriving: Arriving) -> str:
+def ids_and_keys(arriving: Arriving) -> str:
     return to_json([(session, each.id, each.duplicate_key) for session, each in arriving])
 
 

@@ -5,6 +5,7 @@ for every use, and for a lone message that costs more than the writing. What all
 the time, is sent once.
 """
 
+import random
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
@@ -102,43 +103,58 @@ _RUN = Columns(
     subshare="text",
 )
 
-_NOW, _STAMP = "$1::timestamptz", "$2::bigint"
+NOW, STAMP = "$1::timestamptz", "$2::bigint"
 # A row is last written by the transaction that ends it.
-_MESSAGE_END = f"CASE WHEN given.state = 'final' THEN {_NOW} END"
-_RUN_END = f"CASE WHEN given.state > 'running' THEN {_NOW} END"
+_MESSAGE_END = f"CASE WHEN given.state = 'final' THEN {NOW} END"
+_RUN_END = f"CASE WHEN given.state > 'running' THEN {NOW} END"
 # Each part takes its rows as a JSON array, from the parameter that is filled in.
 _PARTS = {
     "sessions": _SESSION.update(
         "queue.sessions",
         "{}",
         "key",
-        stamp=_STAMP,
-        updated_at=_NOW,
+        stamp=STAMP,
+        updated_at=NOW,
         ownership="coalesce(given.ownership, stored.ownership)",
     ),
     "messages": _MESSAGE_STATE.update(
         "queue.messages", "{}", "id", "session", ended_at=_MESSAGE_END
     ),
-    "arrivals": _MESSAGE.insert("queue.messages", "{}", accepted_at=_NOW, ended_at=_MESSAGE_END),
+    "arrivals": _MESSAGE.insert("queue.messages", "{}", accepted_at=NOW, ended_at=_MESSAGE_END),
     "runs": _RUN_STATE.update("queue.runs", "{}", "id", ended_at=_RUN_END) + "RETURNING true",
     "new_runs": _RUN.insert("queue.runs", "{}", ended_at=_RUN_END),
-    "events": STRETCH.insert("queue.events", "{}", at=_NOW),
+    "events": STRETCH.insert("queue.events", "{}", at=NOW),
 }
+
+
+def new_stamp() -> int:
+    return random.getrandbits(62) + 1
+
+
+def writes(rows: Mapping[str, str]) -> list[str]:
+    """The WITH items for these parts, each given the expression for its rows."""
+    parts = {name: _PARTS[name].format(expression) for name, expression in rows.items()}
+    if "runs" in parts and "new_runs" in parts:
+        # The count waits for the update, so that a session's old run makes way for its new one.
+        parts["new_runs"] += "WHERE (SELECT count(*) FROM runs) >= 0"
+    return [f"{name} AS ({part})" for name, part in parts.items()]
 
 
 @cache
 def _statement(*names: str) -> str:
-    parts = {name: _PARTS[name].format(f"${number}") for number, name in enumerate(names, 3)}
-    if "runs" in parts and "new_runs" in parts:
-        # The count waits for the update, so that a session's old run makes way for its new one.
-        parts["new_runs"] += "WHERE (SELECT count(*) FROM runs) >= 0"
-    return f"WITH {', '.join(f'{name} AS ({part})' for name, part in parts.items())} SELECT"
+    return f"WITH {', '.join(writes({name: f'${n}' for n, name in enumerate(names, 3)}))} SELECT"
 
 
 async def save(
     sql: Sql, wakes: Mapping[Session, datetime | None], stamp: int, now: datetime
 ) -> None:
     """Store the changes of each locked session, with the time at which it next needs a tick."""
+    if rows := rows_of(wakes):
+        await sql.execute(_statement(*rows), now, stamp, *rows.values())
+
+
+def rows_of(wakes: Mapping[Session, datetime | None]) -> dict[str, str]:
+    """The rows of each part that has any, as JSON."""
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _PARTS}
     sessions, messages, arrivals, runs, new_runs, events = rows.values()
     for session, wake_at in wakes.items():
@@ -155,9 +171,7 @@ async def save(
         for run in changes.new_runs:
             new_runs.append(_run_state(run) + _run(key, run))
         events += stretches(key, changes.events)
-
-    if given := {name: to_json(part) for name, part in rows.items() if part}:
-        await sql.execute(_statement(*given), now, stamp, *given.values())
+    return {name: to_json(part) for name, part in rows.items() if part}
 
 
 def _session(session: Session, wake_at: datetime | None) -> tuple[Any, ...]:

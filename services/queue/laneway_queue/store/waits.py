@@ -15,6 +15,7 @@ from laneway_queue.rules.settings import InForce, Mode
 from laneway_queue.store.columns import from_json, to_json
 from laneway_queue.store.history import Ref
 from laneway_queue.store.lanes import settings_in
+from laneway_queue.store.saving import new_stamp
 
 MOST_WAITS = 50_000
 
@@ -87,8 +88,8 @@ async def read(sql: Sql) -> Waits:
 
 
 async def record(sql: Sql, child: Ref, token: str, *, waiting: bool) -> None:
-    """Locks the child's session, as every change to an unfinished message must."""
-    await sql.execute("SELECT FROM queue.sessions WHERE key = $1 FOR UPDATE", child[0])
+    """Locks the child's session and stamps it anew, as any change to an unfinished message must."""
+    await sql.execute("UPDATE queue.sessions SET stamp = $2 WHERE key = $1", child[0], new_stamp())
     await sql.execute(_RECORD, *child, session_of(token), token, waiting)
 
 
