@@ -42,14 +42,15 @@ class TaskCalls:
             async with self.database.connection() as sql:
                 row = await tasks.runnable(sql, key, request.task.revision_ref)
             current.set_attribute("laneway.task.revision", str(row.ref))
-        return api.GetExecutionResponse(
+        response = api.GetExecutionResponse(
             task=_ref(row),
             definition_json=row.texts.definition,
             execution_json=row.texts.execution or "",
             local_execution_json=row.texts.local_execution or "",
             recipe_json=row.texts.recipe or "",
-            lease=leases.LEASE,
         )
+        response.lease.FromTimedelta(leases.LEASE)
+        return response
 
     @rpc(Role.SERVICE, Role.VIEWER)
     async def get_task(self, request: api.GetTaskRequest, caller: Caller) -> api.GetTaskResponse:
