@@ -88,6 +88,7 @@ async def _assemble(host: Host[QueueSettings]) -> AsyncIterator[None]:
             Duty("retention", partial(prune_history, database), 10 * poll),
             Duty("notices", telemetry.log_long_wait, poll),
             Duty("roster", worker_registry.publish, poll),
+            Duty("peers", worker_registry.follow_peers, poll),
         ]
         yield
         await worker_registry.withdraw()

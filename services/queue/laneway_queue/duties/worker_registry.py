@@ -1,4 +1,4 @@
-"""Tells the other replicas which workers this one has, so that any of them can list all."""
+"""Tells the other replicas which workers this one has, and learns which they have."""
 
 import asyncio
 import time
@@ -37,6 +37,11 @@ class WorkerRegistry:
         own = self._own()
         if own != self._published or (own and time.monotonic() >= self._renew_at):
             await self._store(own)
+
+    async def follow_peers(self) -> None:
+        if self._workers.links:
+            async with self._database.connection(indexes_only=True) as sql:
+                self._workers.peers.follow(await worker_registry.of_others(sql, self._replica))
 
     async def withdraw(self) -> None:
         """Remove this replica's list as it stops. If that fails, the list soon expires."""

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from laneway_queue.engine.batch import Batch
 from laneway_queue.engine.delivery import Delivery, Start
 from laneway_queue.engine.pacing import pace
+from laneway_queue.engine.peers import Elsewhere, Peers
 from laneway_queue.engine.workers import WorkerLink
-from laneway_queue.rules import attempts, limits
+from laneway_queue.rules import attempts
 from laneway_queue.rules.admission import Vacancy, WaitingRun, admit
 from laneway_queue.rules.lanes import LaneSettings
 from laneway_queue.rules.model import Moment, Run
@@ -43,6 +44,8 @@ class AdmissionResult(NamedTuple):
     """Look again at once, if a worker of one of these has room by then."""
     contended: bool = False
     """Look again shortly: another transaction had the session or the lane that was chosen."""
+    left_a_slot: bool = False
+    """Look again later, in case the other replica does not take it."""
 
 
 class ClearLane(NamedTuple):
@@ -55,9 +58,12 @@ class ClearLane(NamedTuple):
 class Admission:
     """One transaction's dealings with lanes: `start_runs` before it saves, and `settle` after."""
 
-    def __init__(self, batch: Batch, links: Sequence[WorkerLink], delivery: Delivery) -> None:
+    def __init__(
+        self, batch: Batch, links: Sequence[WorkerLink], peers: Peers, delivery: Delivery
+    ) -> None:
         self._batch = batch
         self._links = links
+        self._peers = peers
         self._delivery = delivery
         self._freed = batch.freed()
         self._still_counted: list[Run] = []
@@ -66,7 +72,7 @@ class Admission:
         self._lanes: dict[str, lanes.LaneState] = {}
         self._unfinished: set[str] = set()
         """The pools that may have more to start than this transaction has read."""
-        self._contended = False
+        self._contended = self._left_a_slot = False
 
     async def start_runs(self, *, in_any_case: bool) -> None:
         batch, scopes = self._batch, _scopes_of(self._links)
@@ -76,9 +82,10 @@ class Admission:
             return
         saved = set(await batch.save_early())
         self._still_counted = [run for run in self._freed if run not in saved]
-        # A session that is passed over keeps its lane open, and must not hide the next lane.
+        # Each of these can keep a lane open in which nothing starts, and must not hide the next.
+        spare = len(batch.claim.passed_over) + len(self._peers.lanes)
         self._lanes, crowded = await waitlist.lock_lanes(
-            batch.sql, own_lanes, scopes, batch.moment.now, spare=len(batch.claim.passed_over)
+            batch.sql, own_lanes, scopes, batch.moment.now, spare
         )
         # If these start nothing, others took their runs or slots while we waited for the locks.
         self._contended = bool(crowded)
@@ -88,11 +95,8 @@ class Admission:
         if not (scopes and (batch.ready() or any(lane.pools for lane in self._lanes.values()))):
             return
 
-        vacancies = await self._vacancies()
-        front = await self._read_front(scopes, vacancies)
-        pairs, has_more = admit(self._candidates(front), vacancies, self._links)
-        self._unfinished = {scope.pool for scope in scopes} if has_more else set(crowded)
-        self._contended &= not pairs
+        self._unfinished.update(crowded)
+        pairs = await self._choose(scopes)
         if (only := batch.claim.only) is not None:
             pairs = [pair for pair in pairs if pair[0].run_id in only]
         batch.claim.picked = {run.session: run.run_id for run, _ in pairs}
@@ -112,7 +116,26 @@ class Admission:
         news = self._news(joined).intersection(still_open)
         begun = {run.lane for run in started}
         revisit = {pool for lane, pool in still_open if lane in begun or (lane, pool) in news}
-        return AdmissionResult(bool(news), frozenset(revisit | self._unfinished), self._contended)
+        return AdmissionResult(
+            bool(news) or self._left_a_slot,
+            frozenset(revisit | self._unfinished),
+            self._contended,
+            self._left_a_slot,
+        )
+
+    async def _choose(self, scopes: Sequence[Scope]) -> list[tuple[WaitingRun, WorkerLink]]:
+        vacancies = await self._vacancies()
+        front = await self._read_front(scopes, vacancies)
+        candidates = self._candidates(front)
+        rivals = self._rivals(front, candidates, vacancies)
+        workers: list[WorkerLink | Elsewhere] = [*self._links, Elsewhere(rivals)]
+        turns, has_more = admit([*candidates, *rivals], vacancies, workers)
+        if turns:
+            self._contended = False
+        if has_more:
+            self._unfinished.update(scope.pool for scope in scopes)
+        self._left_a_slot = self._peers.leave(run for run, _ in turns if run in rivals)
+        return [(run, worker) for run, worker in turns if isinstance(worker, WorkerLink)]
 
     def clear_lanes(self) -> dict[str, ClearLane | None]:
         """Each lane that was locked, as it is left. None if it is not clear, or was not before."""
@@ -145,14 +168,18 @@ class Admission:
 
     async def _read_front(self, scopes: Sequence[Scope], vacancies: dict[str, Vacancy]) -> Front:
         batch, wanted = self._batch, []
+        beyond = self._peers.scopes_beyond(scopes)
         for name, vacancy in vacancies.items():
             if vacancy.slots > 0 and (pools := self._lanes[name].pools):
                 capped = [share for share in vacancy.active if not vacancy.has_room_for(share)]
                 wanted += [
-                    Wanted(pool, prefix, project, min(most, vacancy.slots), name, capped)
-                    for pool, prefix, project, most in scopes
+                    Wanted(pool, prefix, project, min(most, vacancy.slots), name, capped, elsewhere)
+                    for elsewhere, some in ((False, scopes), (True, beyond))
+                    for pool, prefix, project, most in some
                     if pool in pools
                 ]
+        if beyond and not batch.ready() and all(each.elsewhere for each in wanted):
+            wanted = []  # nothing here competes with them
         left_out = [*self._withdrawn.values(), *batch.claim.passed_over]
         front = await waitlist.front(batch.sql, wanted, batch.moment.now, left_out)
         for name, places in front.places.items():
@@ -171,6 +198,21 @@ class Admission:
             if run.lane not in front.partial or own < newest_read.get((run.lane, *run.share), own):
                 candidates.append(own)
         return candidates
+
+    def _rivals(
+        self, front: Front, candidates: Sequence[WaitingRun], vacancies: dict[str, Vacancy]
+    ) -> set[WaitingRun]:
+        """A run of each share that competes with the candidates from another replica."""
+        if not front.elsewhere:
+            return set()
+        own = {(run.lane, run.share) for run in candidates}
+        contested = {lane for lane, _ in own}
+        rivals = set()
+        for (lane, share), (place, run) in front.elsewhere.items():
+            if lane in contested and (lane, share) not in own and self._peers.may_take(run):
+                vacancies[lane].places[share] = place
+                rivals.add(run)
+        return rivals
 
     def _start(self, chosen: WaitingRun, link: WorkerLink) -> None:
         session = self._batch.sessions.get(chosen.session)
@@ -221,11 +263,11 @@ def start(
 
 
 def _scopes_of(links: Sequence[WorkerLink]) -> list[Scope]:
-    room: Counter[tuple[str, str, str]] = Counter()
-    for link in links:
-        for pool in link.pools:
-            room[pool, link.caller.session_prefix, link.caller.project] += link.room
-    return [Scope(*scope, min(most, limits.BATCH)) for scope, most in room.items() if most > 0]
+    return waitlist.merged(
+        Scope(pool, link.caller.session_prefix, link.caller.project, link.room)
+        for link in links
+        for pool in link.pools
+    )
 
 
 def as_waiting(session: Session, run: Run) -> WaitingRun:

@@ -13,6 +13,7 @@ from laneway._shared.concurrency import Supervisor
 from laneway.errors import LanewayError, Unavailable
 from laneway_kit.wakeups import Listener, Wakeups
 from laneway_queue import topics
+from laneway_queue.engine import peers
 from laneway_queue.engine.admission import AdmissionResult, Admit
 from laneway_queue.engine.alarm import Alarm
 from laneway_queue.engine.operation_queue import OperationQueue, Request
@@ -154,6 +155,8 @@ class Engine:
     def _follow_up(self, admission: AdmissionResult) -> None:
         if admission.news_for_others:
             self._wakeups.announce(topics.ADMISSION, skip=self._listener)
+        if admission.left_a_slot:
+            asyncio.get_running_loop().call_later(peers.HAND_OVER_SECONDS, self.admit)
         if admission.contended:
             asyncio.get_running_loop().call_later(_CONTENDED_SECONDS, self.admit)
         elif self._workers.have_room(admission.pools_to_revisit):

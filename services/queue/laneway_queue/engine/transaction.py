@@ -104,7 +104,7 @@ class Transactor:
                 batch, seen = await self._lock(sql, operations, claim)
                 batch.apply(operations, seen)
                 links = [] if admit is Admit.NEVER else self._links_with_room(batch)
-                admission = Admission(batch, links, delivery)
+                admission = Admission(batch, links, self._workers.peers, delivery)
                 await admission.start_runs(in_any_case=admit is Admit.ALWAYS)
                 await batch.save()
                 result = await admission.settle()

@@ -13,6 +13,7 @@ from laneway.errors import LanewayError, Overloaded, Unavailable
 from laneway_kit.access import Caller
 from laneway_kit.wakeups import Listener
 from laneway_queue import topics
+from laneway_queue.engine.peers import Peers
 from laneway_queue.rules import limits
 from laneway_queue.rules.admission import WaitingRun
 from laneway_queue.rules.attempts import session_of
@@ -148,6 +149,7 @@ class Workers:
     def __init__(self, listener: Listener) -> None:
         self.links: list[WorkerLink] = []
         self.by_session: dict[str, list[HeldAttempt]] = {}
+        self.peers = Peers()
         self._listener = listener
         self._config = Config()
 

@@ -13,17 +13,19 @@ Invariants, at every commit:
 No limit rests on the tree. Were it wrong, a run would only start late: see `duties/waitlist`.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from laneway_kit.database import Sql
+from laneway_queue.rules import limits
 from laneway_queue.rules.admission import Place, WaitingRun
 from laneway_queue.store import lanes
 from laneway_queue.store.columns import Columns, to_json
 
 _SCOPE = Columns(pool="text", prefix="text", project="text", most="integer")
-_WANTED = Columns(**_SCOPE.types, lane="text", capped="jsonb")
+_WANTED = Columns(**_SCOPE.types, lane="text", capped="jsonb", elsewhere="boolean")
 _NODE = Columns(
     lane="text",
     level="queue.waitlist_level",
@@ -75,12 +77,19 @@ _STARTABLE = f"r.queued_at <= $2 AND r.session <> ALL($3) AND {_IN_SCOPE}"
 # with the places of its share and subshare, whether it is the last that was asked for, and whether
 # there may be more shares or subshares. It locks nothing, so the engine checks each run again.
 _FRONT = f"""
-    SELECT s.since, s.run_id, b.since, b.run_id, s.found = given.most OR b.found = s.each, r.*
-    FROM ({_WANTED.select("$1")}) given, LATERAL (
+    WITH given AS MATERIALIZED (
+        SELECT *, ARRAY(
+            SELECT (SELECT share FROM queue.runs WHERE id = run_id) FROM queue.sessions
+            WHERE elsewhere AND held_lane = wanted.lane
+        ) AS active FROM ({_WANTED.select("$1")}) wanted
+    )
+    SELECT elsewhere, s.since, s.run_id, b.since, b.run_id,
+           s.found = given.most OR b.found = s.each, r.*
+    FROM given, LATERAL (
         SELECT *, count(*) OVER () AS found, (given.most - 1) / count(*) OVER () + 1 AS each FROM (
             SELECT * FROM queue.waitlist w
             WHERE level = 'share' AND w.pool = given.pool AND w.lane = given.lane
-              AND NOT given.capped ? w.share
+              AND NOT given.capped ? w.share AND w.share <> ALL(given.active)
               AND (SELECT true FROM {_IN_SHARE.format("w")} AND {_STARTABLE} LIMIT 1)
             ORDER BY since, run_id LIMIT given.most
         ) shares
@@ -149,6 +158,21 @@ class Scope(NamedTuple):
     project: str
     most: int
 
+    def covers(self, other: "Scope") -> bool:
+        return (
+            self.pool == other.pool
+            and other.prefix.startswith(self.prefix)
+            and self.project in ("", other.project)
+        )
+
+
+def merged(scopes: Iterable[Scope]) -> list[Scope]:
+    """Those that have room, with the room of like ones added up."""
+    room: Counter[tuple[str, str, str]] = Counter()
+    for pool, prefix, project, most in scopes:
+        room[pool, prefix, project] += max(most, 0)
+    return [Scope(*scope, min(most, limits.BATCH)) for scope, most in room.items() if most]
+
 
 class Wanted(NamedTuple):
     """Asks for the next runs of one scope in one lane, but none of the `capped` shares."""
@@ -159,6 +183,8 @@ class Wanted(NamedTuple):
     most: int
     lane: str
     capped: Sequence[str]
+    elsewhere: bool = False
+    """The scope is another replica's, and only shares that hold no slot in the lane are wanted."""
 
 
 class Front(NamedTuple):
@@ -172,6 +198,8 @@ class Front(NamedTuple):
     """By lane, as in a `Vacancy`."""
     partial: set[str]
     """The lanes in which more shares or subshares may wait than were read."""
+    elsewhere: dict[tuple[str, str], tuple[Place, WaitingRun]]
+    """By lane and share, its place and a run that another replica could start."""
 
 
 class Node(NamedTuple):
@@ -196,16 +224,20 @@ async def lock_lanes(
 async def front(
     sql: Sql, wanted: Sequence[Wanted], now: datetime, except_sessions: Collection[str]
 ) -> Front:
-    found = Front({}, {}, {}, set())
+    found = Front({}, {}, {}, set(), {})
     rows = await sql.fetch(_FRONT, to_json(wanted), now, list(except_sessions)) if wanted else ()
-    for share_since, share_run, since, first_run, has_more, is_last, *values in rows:
+    for elsewhere, share_since, share_run, since, first_run, has_more, is_last, *values in rows:
         run = WaitingRun(*values)
+        if elsewhere:
+            key, first = (run.lane, run.share), ((share_since, share_run), run)
+            found.elsewhere[key] = min(first, found.elsewhere.get(key, first))
+            continue
         subshare = run.share, run.subshare
         found.runs[run.run_id] = run
         places = found.places.setdefault(run.lane, {})
         # Each pool has nodes of its own, and the earliest stands for them all.
-        for key, place in ((run.share, (share_since, share_run)), (subshare, (since, first_run))):
-            places[key] = min(place, places.get(key, place))
+        for node, place in ((run.share, (share_since, share_run)), (subshare, (since, first_run))):
+            places[node] = min(place, places.get(node, place))
         if is_last:
             read_up_to = found.read_up_to.setdefault(run.lane, {})
             read_up_to[subshare] = min(run, read_up_to.get(subshare, run))

@@ -1,4 +1,4 @@
-"""Each replica's list of its workers. It is for operators alone: nothing is decided by it."""
+"""Each replica's list of its workers: for operators, and as a hint to `engine/peers`."""
 
 from collections.abc import Sequence
 from datetime import timedelta
