@@ -9,7 +9,8 @@ from tests.support.waiting import until
 
 @pytest.fixture
 async def pair(start_replica, request):
-    return [await start_replica(**getattr(request, "param", {})) for _ in range(2)]
+    settings = {"poll_seconds": 0.05} | getattr(request, "param", {})
+    return [await start_replica(**settings) for _ in range(2)]
 
 
 @pytest.fixture
@@ -44,7 +45,10 @@ def connect(queue, pair, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "pair", [{}, {"database_pooler": True}], indirect=True, ids=["wake-ups", "polling"]
+    "pair",
+    [{}, pytest.param({"database_pooler": True}, marks=pytest.mark.real)],
+    indirect=True,
+    ids=["wake-ups", "polling"],
 )
 async def test_a_flood_leaves_a_slot_to_a_share_on_another_replica(queue, bob, connect):
     await queue.configure(lanes={"main": 1})
