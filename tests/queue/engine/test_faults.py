@@ -23,21 +23,35 @@ async def test_a_session_that_cannot_be_stored_fails_alone(sql, queue, worker):
     assert sorted(await worker.answer(3)) == ["a", "b", "c"]
 
 
-async def test_a_transaction_that_is_cut_off_loses_and_repeats_nothing(sql, queue, worker, active):
+async def cut_off_a_send(sql, queue, **fields):
     async with sql.transaction():
         await sql.execute("LOCK TABLE queue.events IN SHARE MODE")
-        sending = asyncio.create_task(queue.send("a", "t"))
+        sending = asyncio.create_task(queue.send("a", "t", **fields))
         waiting_to_write = BLOCKED + " AND relation = 'queue.events'::regclass"
         await until(lambda: sql.fetchval(waiting_to_write))
         await sql.execute(f"SELECT pg_terminate_backend(pid) FROM ({waiting_to_write}) waiting")
     await sending
+
+
+async def kinds_of_events(queue):
+    return [name_of(event, "kind") for event in await queue.events("t")]
+
+
+async def test_a_transaction_that_is_cut_off_loses_and_repeats_nothing(sql, queue, worker, active):
+    await cut_off_a_send(sql, queue, lane="unused")
     assert await worker.answer(1) == ["a"]
-    assert [name_of(event, "kind") for event in await queue.events("t")] == [
-        "accepted",
-        "typing",
-        "started",
-        "ended",
-    ]
+    assert await kinds_of_events(queue) == ["accepted", "typing", "started", "ended"]
+
+
+async def test_a_lone_statement_that_is_cut_off_loses_and_repeats_nothing(
+    sql, queue, worker, active
+):
+    await cut_off_a_send(sql, queue)
+    # Its run may have started, for all that the replica knows, so the worker has to reconnect.
+    with pytest.raises(Unavailable):
+        await worker.take()
+    assert await (await worker.reconnect(active)).answer(1) == ["a"]
+    assert await kinds_of_events(queue) == ["accepted", "typing", "started", "ended"]
 
 
 async def test_a_report_that_was_not_committed_is_not_confirmed(sql, queue, worker, active):

@@ -97,6 +97,7 @@ class _Stream:
         self._engine = engine
         self._workers = workers
         self._uncommitted = asyncio.Semaphore(_UNCOMMITTED_FRAMES)
+        self._received = 0
         self._ended = False
         self._sender = _reports_of(link.caller)
 
@@ -124,7 +125,8 @@ class _Stream:
             if not link.unsent and told == link.confirmed and not link.failure:
                 link.wake_writer.clear()
                 await link.wake_writer.wait()
-                await asyncio.sleep(0)  # so that a commit's confirmation rides with its frames
+                if link.confirmed < self._received:
+                    await asyncio.sleep(0)  # so that a commit's confirmation rides with its frames
                 continue
             if link.failure:
                 raise link.failure
@@ -167,7 +169,7 @@ class _Stream:
             link.slots = frame.slots
         if link.room > 0 and (was_full or frame.HasField("slots")):
             self._engine.admit()
-        tokens = [report.token for report in progress]
+        tokens, self._received = [report.token for report in progress], frame.sequence
         done = self._engine.enqueue(operations, frame.ByteSize(), self, self._sender)
         done.add_done_callback(lambda _: self._confirm(frame.sequence, tokens, operations))
         if self._engine.pending.is_full(self._sender):  # a worker is slowed down, and not refused

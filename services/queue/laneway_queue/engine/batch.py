@@ -51,13 +51,12 @@ class Batch:
         self._add(loaded, stamps)
         return stale
 
-    def take_from_cache(self, keys: Collection[str]) -> bool:
-        """Take in these sessions without locking them, if all are cached. See `save_if`."""
-        if not all(key in self._cache for key in keys):
-            return False
-        stamps = {key: self._cache.stamp_of(key) for key in keys}
-        self._add({key: s for key in keys if (s := self._cache.take(key, stamps[key]))}, stamps)
-        return True
+    def assume(self, keys: Collection[str], event_floor: int) -> set[str]:
+        """Take in these sessions unlocked, for `save_if`. Returns those taken to be new."""
+        stamps = {key: self._cache.stamp_of(key) for key in keys if key in self._cache}
+        cached = {key: self._cache.take(key, stamp) for key, stamp in stamps.items()}
+        self._add({key: cached.get(key) or Session(key, event_floor) for key in keys}, stamps)
+        return set(keys) - stamps.keys()
 
     def _add(self, loaded: Mapping[str, Session], stamps: Mapping[str, int]) -> None:
         for session in loaded.values():
@@ -133,7 +132,7 @@ class Batch:
     async def save_if(self, assumed: Assumptions) -> bool:
         """Lock and write all the sessions if the assumptions hold, and say whether they did."""
         wakes, stamp = self._unsaved(self.sessions.values()), saving.new_stamp()
-        rows = saving.rows_of(wakes)
+        rows = saving.rows_of(wakes, assumed.new_sessions)
         if saved := await optimistic.save_if(self.sql, assumed, rows, stamp, self.moment.now):
             self._note_saved(wakes, stamp)
         return saved
@@ -155,5 +154,5 @@ class Batch:
         for session in self.wakes:
             session.changes = Changes()
         for key, session in self.sessions.items():
-            if (stamp := self.stamps[key]) != loading.NEVER_CHANGED:
+            if (stamp := self.stamps.get(key, loading.NEVER_CHANGED)) != loading.NEVER_CHANGED:
                 self._cache.put(session, stamp)

@@ -26,9 +26,12 @@ from laneway_queue.rules.admission import Vacancy, admit
 from laneway_queue.rules.arrival import Submission
 from laneway_queue.rules.intent import Say
 from laneway_queue.rules.model import Moment
+from laneway_queue.rules.session import Session
 from laneway_queue.rules.settings import Config
 from laneway_queue.store.optimistic import Assumptions, LaneUse
 
+_NEW = Session("")
+"""Stands for a session that gets a message and is not cached, and so is taken to be new."""
 _LANES = 1000
 _LONGEST_REST = 64
 # An estimate that is behind shortens a lease by as much, so it must be a small part of one.
@@ -42,6 +45,7 @@ class Reading(NamedTuple):
     now: datetime
     downtime: timedelta
     config_stamp: UUID
+    event_floor: int
     monotonic: float
 
 
@@ -102,6 +106,8 @@ class Forecast:
         runs: Counter[str] = Counter()
         for operation in operations:
             session = self._cache.peek(operation.session)
+            if not session and operation.submissions:
+                session = _NEW
             if not session or session.steers or not (session.attempt or session.idle):
                 return False
             if operation.submissions:
@@ -132,8 +138,8 @@ class Forecast:
     ) -> Assumptions | None:
         """Apply the operations and start their runs. None, with none started, if one would wait."""
         assert self.reading
-        if not batch.take_from_cache({operation.session for operation in operations}):
-            return None
+        keys, floor = {operation.session for operation in operations}, self.reading.event_floor
+        new = batch.assume(keys, floor)
         batch.apply(operations, defaultdict(set))
         freed = Counter(run.lane for run in batch.freed())
         if not self._start_all(batch, freed, links, delivery):
@@ -142,6 +148,8 @@ class Forecast:
         started = Counter(each.run.lane for each in delivery.starts)
         return Assumptions(
             batch.stamps,
+            new,
+            floor,
             self.reading.config_stamp,
             batch.moment.downtime,
             self._clock_error,

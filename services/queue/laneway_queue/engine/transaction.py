@@ -145,7 +145,9 @@ class Transactor:
             self._config = read_config(await config_store.load(sql))
             self._config_stamp = locked.config_stamp
             self._workers.follow(self._config)
-        self._forecast.reading = Reading(locked.now, locked.downtime, locked.config_stamp, read_at)
+        self._forecast.reading = Reading(
+            locked.now, locked.downtime, locked.config_stamp, locked.event_floor, read_at
+        )
         moment = Moment(locked.now, self._config, self._lease, new_id, locked.downtime)
         batch = Batch(sql, moment, self._cache, claim)
         # Another replica may have stored a message in these while we waited for their locks.

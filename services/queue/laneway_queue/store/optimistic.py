@@ -50,12 +50,19 @@ _LANES_HOLD = """
         SELECT FROM queue.waitlist WHERE level = 'lane' AND since IS NOT NULL AND pool = ANY($9)
     )
 """
+# None of the sessions in the first parameter filled in exists, and the second is the event floor.
+_NEW_SESSIONS_HOLD = """
+    NOT EXISTS (SELECT FROM queue.sessions WHERE key = ANY({}))
+    AND (SELECT event_floor FROM queue.config) = {}
+"""
+# A rival may be creating the same session, and waiting for a lane that this statement has locked.
+_GIVE_UP_SOON = "set_config('lock_timeout', '20ms', true) <> ''"
 # The CASE makes PostgreSQL read the clock only after the last lock is granted.
 _VERDICT = f"""
     verdict AS MATERIALIZED (
         SELECT CASE WHEN (SELECT ok FROM sessions_hold) AND {{}} THEN
             (SELECT stamp FROM queue.config) = $5 AND {DOWNTIME} = $6
-            AND queue.now() - {saving.NOW} BETWEEN '-1 ms' AND $7
+            AND queue.now() - {saving.NOW} BETWEEN '-1 ms' AND $7 AND {{}}
         END AS ok
     )
 """
@@ -71,6 +78,8 @@ class Assumptions(NamedTuple):
     """What a batch was worked out from, apart from the time."""
 
     stamps: Mapping[str, int]
+    new_sessions: Collection[str]
+    event_floor: int
     config_stamp: UUID
     downtime: timedelta
     clock_error: timedelta
@@ -84,7 +93,9 @@ class Assumptions(NamedTuple):
 
 
 @cache
-def _statement(parts: tuple[str, ...], with_lanes: bool, with_arrivals: bool) -> str:
+def _statement(
+    parts: tuple[str, ...], with_lanes: bool, with_arrivals: bool, with_new: bool
+) -> str:
     checks, conditions, parameters = [_SESSIONS], ["true"], 7
     if with_lanes:
         checks.append(_LANES)
@@ -93,7 +104,10 @@ def _statement(parts: tuple[str, ...], with_lanes: bool, with_arrivals: bool) ->
     if with_arrivals:
         parameters += 1
         conditions.append(f"{loading.SEEN.format(f'${parameters}')} IS NULL")
-    checks.append(_VERDICT.format(" AND ".join(conditions)))
+    if with_new:
+        parameters += 2
+        conditions.append(_NEW_SESSIONS_HOLD.format(f"${parameters - 1}", f"${parameters}"))
+    checks.append(_VERDICT.format(" AND ".join(conditions), _GIVE_UP_SOON if with_new else "true"))
     rows = "(SELECT ${}::jsonb FROM verdict WHERE ok)"
     writes = saving.writes({name: rows.format(n) for n, name in enumerate(parts, parameters + 1)})
     return f"WITH {', '.join([*checks, *writes])} SELECT ok, {saving.STAMP} FROM verdict"
@@ -109,8 +123,13 @@ async def save_if(
         arguments += [to_json(assumed.lanes), list(assumed.pools)]
     if assumed.arriving:
         arguments.append(loading.ids_and_keys(assumed.arriving))
-    statement = _statement(tuple(rows), bool(assumed.lanes), bool(assumed.arriving))
+    if assumed.new_sessions:
+        arguments += [list(assumed.new_sessions), assumed.event_floor]
+    checked = assumed.lanes, assumed.arriving, assumed.new_sessions
+    statement = _statement(tuple(rows), *map(bool, checked))
     try:
         return bool(await sql.fetchval(statement, *arguments, *rows.values()))
+    except asyncpg.LockNotAvailableError:
+        return False
     except (asyncpg.IntegrityConstraintViolationError, asyncpg.DataError):
         return False  # a locking transaction meets it again, and finds the session at fault

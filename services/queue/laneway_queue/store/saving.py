@@ -6,7 +6,7 @@ the time, is sent once.
 """
 
 import random
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -109,6 +109,7 @@ _MESSAGE_END = f"CASE WHEN given.state = 'final' THEN {NOW} END"
 _RUN_END = f"CASE WHEN given.state > 'running' THEN {NOW} END"
 # Each part takes its rows as a JSON array, from the parameter that is filled in.
 _PARTS = {
+    "new_sessions": _SESSION.insert("queue.sessions", "{}", stamp=STAMP, updated_at=NOW),
     "sessions": _SESSION.update(
         "queue.sessions",
         "{}",
@@ -153,13 +154,13 @@ async def save(
         await sql.execute(_statement(*rows), now, stamp, *rows.values())
 
 
-def rows_of(wakes: Mapping[Session, datetime | None]) -> dict[str, str]:
-    """The rows of each part that has any, as JSON."""
+def rows_of(wakes: Mapping[Session, datetime | None], new: Container[str] = ()) -> dict[str, str]:
+    """The rows of each part that has any, as JSON. The `new` sessions have no row yet."""
     rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in _PARTS}
-    sessions, messages, arrivals, runs, new_runs, events = rows.values()
+    new_sessions, sessions, messages, arrivals, runs, new_runs, events = rows.values()
     for session, wake_at in wakes.items():
         key, changes = session.key, session.changes
-        sessions.append(_session(session, wake_at))
+        (new_sessions if key in new else sessions).append(_session(session, wake_at))
         for message in changes.messages:
             if arrival := changes.arrivals.get(message):
                 arrivals.append(_message_state(key, message) + _message(message, arrival))
