@@ -22,7 +22,10 @@ _OPEN_RUNS = """
 
 
 class Workload:
-    def __init__(self, deployment, replicas, rng):
+    """A heavy one builds up backlogs. A light one keeps lanes near the edge of having none."""
+
+    def __init__(self, deployment, replicas, rng, *, heavy):
+        self._heavy = heavy
         self._sql, self._rng, self._replicas = deployment.sql, rng, replicas
         self._admins = [Queue(deployment, replica=replica) for replica in replicas]
         self._senders = [
@@ -43,7 +46,8 @@ class Workload:
 
     async def act_at_once(self):
         actions = (self._send, self._complete, self._abort, self._change_a_lane)
-        chosen = self._rng.choices(actions, weights=(3, 4, 1, 1), k=5)
+        weights = (3, 4, 1, 1) if self._heavy else (10, 20, 1, 1)
+        chosen = self._rng.choices(actions, weights, k=5)
         await asyncio.gather(*(action() for action in chosen))
 
     async def check_slots(self):
@@ -100,17 +104,18 @@ class Workload:
 
     async def _send(self):
         choice = self._rng.choice
+        last_agent, sizes = ("absent", (1, 1, 2, 4)) if self._heavy else ("bot", (1,))
         await choice(self._senders).submit(
             *(
                 submission(
                     next(self._ids),
                     self._session(),
-                    agent=choice(("bot", "bot", "bot", "other", "other", "absent")),
+                    agent=choice(("bot", "bot", "bot", "other", "other", last_agent)),
                     lane=choice(LANES),
                     share=choice(("", "x", "y")),
                     mode=choice(("followup", "collect", "interrupt", "interrupt")),
                 )
-                for _ in range(choice((1, 1, 2, 4)))
+                for _ in range(choice(sizes))
             )
         )
 

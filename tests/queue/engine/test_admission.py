@@ -125,8 +125,8 @@ async def test_runs_that_cannot_start_keep_no_replica_busy(queue, pair, at_rest)
     await at_rest()
 
 
-async def play(deployment, pair, seed, rounds):
-    workload = Workload(deployment, pair, random.Random(seed))
+async def play(deployment, pair, seed, load, rounds):
+    workload = Workload(deployment, pair, random.Random(seed), heavy=load == "heavy")
     await workload.begin()
     for _ in range(rounds):
         await workload.act_at_once()
@@ -136,11 +136,12 @@ async def play(deployment, pair, seed, rounds):
     assert not await deployment.sql.fetch("SELECT * FROM queue.waitlist")
 
 
+@pytest.mark.parametrize("load", ["light", "heavy"])
 @each_seed(1)
 async def test_a_random_workload_keeps_the_waitlist_exact_and_every_slot_in_use(
-    deployment, pair, seed
+    deployment, pair, seed, load
 ):
-    await play(deployment, pair, seed, rounds=20)
+    await play(deployment, pair, seed, load, rounds=20)
 
 
 @pytest.mark.real
@@ -150,6 +151,7 @@ async def test_a_random_workload_keeps_the_waitlist_exact_and_every_slot_in_use(
     indirect=True,
     ids=["wake-ups", "polling"],
 )
-@each_seed(3)
-async def test_so_does_a_long_one(deployment, pair, seed):
-    await play(deployment, pair, seed, rounds=100)
+@pytest.mark.parametrize("load", ["light", "heavy"])
+@each_seed(2)
+async def test_so_does_a_long_one(deployment, pair, seed, load):
+    await play(deployment, pair, seed, load, rounds=100)
