@@ -15,7 +15,7 @@ _CHANCE, _LONGEST_SECONDS = 0.3, 0.4
 
 
 def add_jitter(monkeypatch, seed):
-    dice, connection = random.Random(seed), Database.connection
+    dice, lend = random.Random(seed), Database._lend
 
     async def perhaps_pause():
         if quotas._principal.get() is None and dice.random() < _CHANCE:
@@ -24,8 +24,8 @@ def add_jitter(monkeypatch, seed):
     @asynccontextmanager
     async def unsteady(database):
         await perhaps_pause()
-        async with connection(database) as sql:
+        async with lend(database) as sql:
             yield sql
         await perhaps_pause()
 
-    monkeypatch.setattr(Database, "connection", unsteady)
+    monkeypatch.setattr(Database, "_lend", unsteady)
