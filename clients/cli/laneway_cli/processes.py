@@ -5,8 +5,8 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -66,8 +66,9 @@ class Tethered:
 
     def finish(self, patience: float) -> int:
         """Wait for it to exit, kill it when `patience` seconds are up, and give its status."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+        deadline = time.monotonic() + patience
+        while self.status is None and time.monotonic() < deadline:
+            time.sleep(0.005)  # `Popen.wait` would soon look only every 50 ms
         self._process.kill()
         self._watcher.communicate()
         self.release()

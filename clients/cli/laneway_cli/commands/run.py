@@ -1,3 +1,4 @@
+import gc
 from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
@@ -82,4 +83,5 @@ def run(
         output.print_json(summary)
     else:
         print_summary(job, summary)
+    gc.freeze()  # or Python's exit would collect all that was imported
     raise typer.Exit(0 if summary.ok else 1)
