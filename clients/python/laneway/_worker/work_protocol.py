@@ -5,8 +5,8 @@
 - A lease is counted, on the monotonic clock, from when the confirmed renewal was *sent*, and the
   handler is stopped while a fifth of it is still left. A suspendable one is suspended instead,
   until a renewal is confirmed in time or the attempt is revoked.
-- A Completion goes out at once. Progress alone waits until the last progress is confirmed, so a
-  talkative handler makes larger frames rather than more of them.
+- A Completion waits for no timer and no answer. Progress alone waits until the last progress is
+  confirmed, so a talkative handler makes larger frames rather than more of them.
 """
 
 import asyncio
@@ -27,6 +27,7 @@ log = logging.getLogger("laneway")
 MAX_SLOTS = 100_000
 _MAX_FRAME_REPORTS = 1000
 _MAX_FRAME_BYTES = 8 * 1024 * 1024
+_GATHERING_TURNS = 8
 
 # Fractions of the lease. With a check every twelfth, renewals are at most a third apart.
 CHECK_EVERY = 1 / 12
@@ -118,6 +119,7 @@ class WorkProtocol:
         while not self._has_something_to_send():
             self._wake.clear()
             await self._wake.wait()
+        await self._gather_completions()
         if self._stalled:
             raise Unavailable("the queue has stopped confirming this worker's reports")
         self._sequence += 1
@@ -219,6 +221,18 @@ class WorkProtocol:
         if self._completions_due or self._slots_sent != self._slots or self._stalled:
             return True
         return bool(self._progress_due) and not any(sent.renewed for sent in self._unconfirmed)
+
+    async def _gather_completions(self) -> None:
+        """Give attempts that are just ending a few turns of the event loop to join this frame.
+
+        This is for those that await their start. Runs that end in one frame begin in one frame, so
+        they share two commits, where a straggler would add its own to everybody's wait.
+        """
+        due = self._completions_due
+        for _ in range(_GATHERING_TURNS):
+            if not (0 < len(due) < len(self.held) and due[0].assignment.await_start):
+                return
+            await asyncio.sleep(0)
 
     def _add_reports(self, frame: work_pb2.WorkRequest, sent: _SentFrame) -> None:
         def add_progress(attempt: Attempt) -> int:
