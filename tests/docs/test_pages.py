@@ -16,6 +16,7 @@ NOT_RUN = {
     ("README", "make run"): "it would run these tests",
     ("README", "$ laneway chat"): "a person types it, in time with the agent",
     ("architecture", "one trace:"): "a diagram",
+    ("architecture", "lane main"): "a diagram",
     ("queue", "arrivals"): "a diagram",
     ("connectors", "[Background."): "a sample prompt, not a program",
     ("runner", "exited with status 7"): "sample errors, not a program",

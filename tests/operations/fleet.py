@@ -106,7 +106,11 @@ class Fleet(AsyncExitStack):
         """Start services, runners or agents together, and wait until all of them serve."""
         return await asyncio.gather(*(self._start(kind, settings) for kind in kinds))
 
-    async def _start(self, kind, settings):
+    async def start_other(self, laneway, service):
+        """Start a service with another release's `laneway` command."""
+        return await self._start(service, {}, (laneway, "serve", service))
+
+    async def _start(self, kind, settings, command=None):
         host, is_service = next(self._hosts), kind in SERVICES
         if is_service:
             settings = {"listen": f"{host}:{self.ports[kind]}"} | settings
@@ -114,7 +118,11 @@ class Fleet(AsyncExitStack):
         log = self.folder / f"{kind}-{host}.log"
         with log.open("w") as output:
             process = await asyncio.create_subprocess_exec(
-                *_COMMANDS[kind], env=environment, cwd=ROOT, stdout=output, stderr=output
+                *(command or _COMMANDS[kind]),
+                env=environment,
+                cwd=ROOT,
+                stdout=output,
+                stderr=output,
             )
         self.pods.append(pod := Pod(kind, host, process, log))
         await until(pod.is_ready, 120)

@@ -186,6 +186,6 @@ async def test_a_file_that_hangs_holds_up_neither_the_loop_nor_the_others(
     monkeypatch.setattr(changes, "_PATIENCE_SECONDS", 0.05)
     monkeypatch.setattr(changes.WatchedFile, "stamp", lambda _: released.wait(30))
     try:
-        await soon(wait)
+        await asyncio.wait_for(wait, 20)  # a look that is under way has the usual patience
     finally:
         released.set()
