@@ -30,7 +30,7 @@ from laneway_cli.postgres import embedded_postgres
 
 Figures = Mapping[str, float]
 
-QUICK = ("throughput", "latency", "cost", "lone", "lanes", "flood")
+QUICK = ("throughput", "latency", "cost", "single", "lone", "lanes", "flood")
 # The slowest peers are at least as fast over fewer messages.
 _QUICK_COUNTS = dict.fromkeys(("dbos", "procrastinate"), 3 * workload.SESSIONS)
 
@@ -93,6 +93,12 @@ class Suite:
     def flood(self) -> Figures:
         one, two = (flood.measure(self._url, two_replicas=both) for both in (False, True))
         return one | {f"{name} with two replicas": two[name] for name in two if name != "slots"}
+
+    def single(self) -> Figures:
+        count, rate = cost.SINGLE_MESSAGES, cost.SINGLE_RATE
+        return _medians(
+            [cost.per_message(self._url, count, rate) for _ in range(self._options.rounds)]
+        )
 
     def compilation(self) -> Figures:
         return {"per second": footprint.compilations_per_second()}

@@ -12,6 +12,8 @@ from bench.workload import Sighting
 from bench.yardstick import Report
 
 MESSAGES = 5 * workload.MESSAGES
+# At this rate each message has ended before the next is sent.
+SINGLE_MESSAGES, SINGLE_RATE = 2 * workload.SESSIONS, 125
 
 
 class _Clocks(NamedTuple):
@@ -45,14 +47,19 @@ async def _work(report: Report, address: dict[str, Any], count: int) -> list[Sig
     return [Sighting.of(text, seen_at) for text, seen_at in seen]
 
 
-async def _send(_: Report, address: dict[str, Any], count: int) -> tuple[_Clocks, _Clocks]:
+async def _send(
+    _: Report, address: dict[str, Any], count: int, rate: float | None
+) -> tuple[_Clocks, _Clocks]:
     async with with_laneway.sending(address) as send:
         began = _Clocks.read()
-        await workload.send_flat_out(send, count)
+        await (workload.send_at(send, rate, count) if rate else workload.send_flat_out(send, count))
         return began, _Clocks.read()
 
 
-def per_message(server_url: str, count: int = MESSAGES) -> dict[str, float]:
+def per_message(
+    server_url: str, count: int = MESSAGES, rate: float | None = None
+) -> dict[str, float]:
+    """Without a `rate` the senders go flat out, and so make full batches."""
     with rig.fresh_database(server_url) as url, rig.stack(url) as stack:
         (queue,) = stack.processes()["queue"]
         postgres = rig.postmaster(url)
@@ -69,7 +76,7 @@ def per_message(server_url: str, count: int = MESSAGES) -> dict[str, float]:
         with rig.Actor(_work, address, count) as worker:
             ready = worker.next()
             before = totals()
-            with rig.Actor(_send, address, count) as sender:
+            with rig.Actor(_send, address, count, rate) as sender:
                 first_send, last_send = sender.next()
             last_handler, sightings = worker.next(), worker.next()
         spent = {name: total - before[name] for name, total in totals().items()}
