@@ -133,8 +133,8 @@ class _CpuMeter:
     def _find(self, root: psutil.Process) -> None:
         for process in root.children(recursive=True):
             words = process.cmdline()
-            if words[-2:-1] == ["serve"]:
-                self._processes[words[-1]] = process
+            if words[-3:-2] == ["serve"]:
+                self._processes[words[-2]] = process
             elif any(word.startswith("--unix_socket_directories") for word in words):
                 self._processes["postgres"], self._backends = process, process.children()
 

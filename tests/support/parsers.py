@@ -177,7 +177,7 @@ def _runtime_lines(text):
         stdout.feed_data(text.encode(errors="surrogatepass"))
         stdout.feed_eof()
         turn = SimpleNamespace(masked=str, fail=str)
-        lines = JsonLines(SimpleNamespace(stdout=stdout), turn)
+        lines = JsonLines(SimpleNamespace(stdout=SimpleNamespace(as_stream=lambda: stdout)), turn)
         while message := await lines.receive():
             assert isinstance(message, dict)
 

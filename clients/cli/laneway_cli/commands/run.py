@@ -71,7 +71,7 @@ def run(
         import_module("laneway_cli.file_run.answering")  # slow, and so done as the stack starts
 
     try:
-        with exclusively(job, folder), local_stack(folder, prepare) as stack:
+        with exclusively(job, folder), local_stack(folder, prepare, for_batch=True) as stack:
             from laneway_cli.file_run.answering import answer
             from laneway_cli.file_run.summary import print_summary
 

@@ -1,4 +1,4 @@
-"""How the local stack starts a service or a runner: `serve NAME`, or `worker CONCURRENCY`.
+"""How the local stack starts a service or a runner: `serve NAME NICENESS`, or `worker CONCURRENCY`.
 
 Most of a start is importing, which needs nothing else to be ready. So a process imports first, and
 then waits for its standard input to end. Its parent can thus start it beside what it depends on.
@@ -13,10 +13,6 @@ from functools import partial
 
 from laneway.errors import LanewayError
 
-# A run holds its slot while it waits for the queue or the runner, but never waits for the
-# connector. When the cores are busy that should give way, and it then catches up in larger batches.
-_CONNECTOR_NICENESS = 10
-
 
 def _load(role: str, argument: str) -> Callable[[], None]:
     # structlog would import rich for its tracebacks, which our logs never show.
@@ -29,14 +25,13 @@ def _load(role: str, argument: str) -> Callable[[], None]:
     return serve
 
 
-def main(role: str, argument: str) -> None:
+def main(role: str, argument: str, niceness: str = "0") -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     gc.disable()  # importing makes many objects, and little garbage
     work = _load(role, argument)
     gc.enable()
     sys.stdin.read()
-    if argument == "connector":
-        os.nice(_CONNECTOR_NICENESS)
+    os.nice(int(niceness))
     try:
         work()
     except (LanewayError, OSError) as error:

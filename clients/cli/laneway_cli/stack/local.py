@@ -42,8 +42,9 @@ class LocalStack:
 
     state: StackState
 
-    def __init__(self, folder: DataFolder, users: BinaryIO) -> None:
+    def __init__(self, folder: DataFolder, users: BinaryIO, *, for_batch: bool) -> None:
         self.folder = folder
+        self._options = ["batch"] if for_batch else []
         self._users = users
         self._supervisor: subprocess.Popen[bytes] | None = None
         self._runners: list[Child] = []
@@ -138,7 +139,7 @@ class LocalStack:
         self.folder.failure_file.unlink(missing_ok=True)
         with self.folder.log_file("supervisor").open("ab") as log:
             self._supervisor = subprocess.Popen(
-                [*python_module("laneway_cli.stack.supervisor"), self.folder.path],
+                [*python_module("laneway_cli.stack.supervisor"), self.folder.path, *self._options],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -180,13 +181,19 @@ class LocalStack:
 
 @contextmanager
 def local_stack(
-    folder: DataFolder, meanwhile: Callable[[LocalStack], None] = lambda _: None
+    folder: DataFolder,
+    meanwhile: Callable[[LocalStack], None] = lambda _: None,
+    *,
+    for_batch: bool = False,
 ) -> Iterator[LocalStack]:
-    """Start the stack or share it. `meanwhile` is called before it is sure to serve."""
+    """Start the stack or share it. `meanwhile` is called before it is sure to serve.
+
+    One that is started `for_batch` favours throughput over quick answers.
+    """
     drop_foreign_settings()
     folder.create()
     with open_lock(folder.lock_file("users")) as users:
-        stack = LocalStack(folder, users)
+        stack = LocalStack(folder, users, for_batch=for_batch)
         try:
             stack.join(meanwhile)
             yield stack

@@ -9,7 +9,7 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,9 @@ _STOP_SECONDS = 15
 # After a crash, interrupted work waits for its lease to end, so the local lease is short. A value
 # that the user has set overrides this.
 _DEFAULTS = {"queue": {"LANEWAY_LEASE_SECONDS": "6"}}
+# A run holds its slot while it waits for the queue or the runner, but never for the connector.
+# So when no person waits for it either, it should give way, and then catch up in larger batches.
+_BATCH_NICENESS = {"connector": 5}
 
 
 class _Dismissed(Exception):
@@ -40,7 +43,7 @@ def database_digest() -> str:
     return hashlib.sha256(os.fsencode(os.environ.get("LANEWAY_DATABASE_URL", ""))).hexdigest()
 
 
-def main(folder: DataFolder) -> None:
+def main(folder: DataFolder, *, for_batch: bool) -> None:
     signals: SimpleQueue[int] = SimpleQueue()  # a signal's handler may safely put into this kind
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, _: signals.put(number))
@@ -55,7 +58,7 @@ def main(folder: DataFolder) -> None:
                 raise _Dismissed
 
         try:
-            _supervise(folder, pause)
+            _supervise(folder, pause, _BATCH_NICENESS if for_batch else {})
         except _Dismissed:
             pass
         except (LanewayError, OSError) as error:
@@ -63,7 +66,9 @@ def main(folder: DataFolder) -> None:
             sys.exit(1)
 
 
-def _supervise(folder: DataFolder, pause: Callable[[float], None]) -> None:
+def _supervise(
+    folder: DataFolder, pause: Callable[[float], None], niceness: Mapping[str, int]
+) -> None:
     with ExitStack() as stack:
         postgres = None
         if not (url := os.environ.get("LANEWAY_DATABASE_URL")):
@@ -76,7 +81,8 @@ def _supervise(folder: DataFolder, pause: Callable[[float], None]) -> None:
         stack.callback(_stop_services, services)
         for name in SERVICES:
             environment = _environment(folder, name, url, addresses)
-            start = partial(launch, ["serve", name], environment, folder.log_file(name))
+            arguments = ["serve", name, str(niceness.get(name, 0))]
+            start = partial(launch, arguments, environment, folder.log_file(name))
             services.append(Child(name, start))
         children = []
         if postgres:  # while the services import their code
@@ -151,4 +157,4 @@ def _stop_services(services: list[Child]) -> None:
 
 
 if __name__ == "__main__":
-    main(DataFolder(Path(sys.argv[1])))
+    main(DataFolder(Path(sys.argv[1])), for_batch="batch" in sys.argv[2:])
