@@ -75,6 +75,23 @@ def test_a_request_goes_past_a_blocked_one_unless_they_share_a_session():
     assert (rest, waiting.messages, bool(waiting)) == (["first", "behind", "further"], 0, False)
 
 
+def test_a_sender_that_keeps_two_sessions_busy_in_turn_cannot_shut_out_a_request_for_both():
+    waiting, taken = OperationQueue(), []
+    waiting.add(request("a"), "busy")
+    waiting.add(Request(["renewal"], None, {"a", "b"}, 0, 0), "worker")
+    held, free = "a", "b"
+    for _ in range(4):
+        waiting.add(request(free), "busy")
+        waiting.add(request(held), "busy")
+        batch = [each.operations[0] for each in waiting.take(in_the_way_of(held))]
+        taken += batch
+        # The older transaction ends, and that of this batch is the one in the way, if any.
+        held, free = free, held
+        if not batch:
+            taken += [each.operations[0] for each in waiting.take(Claim([], ()))]
+    assert "renewal" in taken
+
+
 def test_however_many_of_one_senders_requests_are_blocked_others_go_on_and_they_keep_order():
     waiting = OperationQueue()
     for number in range(100):

@@ -33,6 +33,8 @@ class Request:
     """The sessions, and the stream if any, that its transaction has to claim."""
     messages: int
     size: int
+    blocked_in: int = 0
+    """The number of the first batch that had to leave it behind."""
 
 
 @dataclass(slots=True)
@@ -50,7 +52,7 @@ class OperationQueue:
 
     def __init__(self) -> None:
         self.messages = 0
-        self._size = 0
+        self._size = self._batches = 0
         self._queues: OrderedDict[Hashable, _SenderQueue] = OrderedDict()
 
     def __bool__(self) -> bool:
@@ -78,8 +80,10 @@ class OperationQueue:
         """The requests of the next batch.
 
         One whose session or stream another transaction has claimed keeps its place. Others go past
-        it, unless they need a session or a stream that it needs.
+        it, unless they need a session or a stream that it needs. The sender whose request has been
+        blocked longest is first in the next batch, so none is overtaken for good.
         """
+        self._batches += 1
         requests, count, size = [], 0, 0
         blocked: dict[Hashable, tuple[_SenderQueue, list[Request]]] = {}
         reserved: set[object] = set()
@@ -95,13 +99,16 @@ class OperationQueue:
                 queue.turn_used += max(operations / _TURN_OPERATIONS, request.size / _TURN_BYTES)
             else:
                 reserved |= request.keys
+                request.blocked_in = request.blocked_in or self._batches
                 blocked.setdefault(sender, (queue, []))[1].append(request)
             if not queue.requests or (sender in blocked and len(blocked[sender][1]) >= _BLOCKED):
                 del self._queues[sender]
             elif queue.turn_used >= 1:
                 queue.turn_used = 0
                 self._queues.move_to_end(sender)
-        for sender, (queue, own) in reversed(blocked.items()):
+        longest_first = sorted(blocked, key=lambda sender: blocked[sender][1][0].blocked_in)
+        for sender in reversed(longest_first):
+            queue, own = blocked[sender]
             queue.requests.extendleft(reversed(own))
             self._queues[sender] = queue
             self._queues.move_to_end(sender, last=False)
