@@ -92,6 +92,9 @@ class Delivery:
         """Nothing was committed, and no signal was staged. Give the workers their room back."""
         for start in self.starts:
             self._workers.drop(start.link, start.attempt.token)
+        for link, frames in self._frames.items():
+            if any(frame.notices for frame in frames):
+                link.told_of_lane_limit = False
         self.starts.clear()
         self._frames.clear()
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from laneway.errors import Unavailable
@@ -29,6 +29,14 @@ from laneway_queue.wire.config import read_config
 
 class SessionPruned(Exception):
     """Retention deleted a session just as a message came for it. Trying again creates it."""
+
+
+class WrongForecast(Exception):
+    """An optimistic commit wrote nothing. Behind a pooler, raising this also rolls it back."""
+
+    def __init__(self, now: datetime) -> None:
+        self.now = now
+        """The time that it had estimated."""
 
 
 @dataclass
@@ -68,30 +76,39 @@ class Transactor:
     async def commit(
         self, operations: Sequence[Operation], claim: Claim, *, admit: Admit
     ) -> Committed:
-        is_promising = admit is not Admit.NEVER and self._forecast.is_promising(
-            operations, self._workers.links, must_look=admit is Admit.ALWAYS
-        )
-        if is_promising and (committed := await self._commit_optimistically(operations, claim)):
-            return committed
+        must_look = admit is Admit.ALWAYS
+        if admit is not Admit.NEVER and self._forecast.is_promising(
+            operations, self._workers.links, must_look=must_look
+        ):
+            delivery = Delivery(self._workers)
+            try:
+                return await self._commit_optimistically(
+                    operations, claim, delivery, must_look=must_look
+                )
+            except WrongForecast as wrong:
+                # Another transaction may have left a run waiting for the room that this one held.
+                admit = Admit.ALWAYS if delivery.starts else admit
+                delivery.withdraw()
+                self._workers.disregard(wrong.now)
         return await self._commit_with_locks(operations, claim, admit)
 
     async def _commit_optimistically(
-        self, operations: Sequence[Operation], claim: Claim
-    ) -> Committed | None:
-        """None if the forecast was wrong, and nothing has been written."""
-        forecast, delivery = self._forecast, Delivery(self._workers)
+        self, operations: Sequence[Operation], claim: Claim, delivery: Delivery, *, must_look: bool
+    ) -> Committed:
+        forecast = self._forecast
         with _abandoning(delivery):
             async with self._database.connection(indexes_only=True) as sql:
                 batch = Batch(sql, forecast.moment(self._config), self._cache, claim)
                 links = self._links_with_room(batch)
-                if not (assumed := forecast.work_out(batch, operations, links, delivery)):
-                    return None
+                assumed = forecast.work_out(batch, operations, links, delivery)
+                # Waiting runs are looked for only along with a lane, and a stale report uses none.
+                if not assumed or (must_look and not assumed.lanes):
+                    raise WrongForecast(batch.moment.now)
                 await delivery.stage_assignments(batch)
                 saved = await batch.save_if(assumed)
                 forecast.note_verdict(assumed, was_right=saved)
                 if not saved:
-                    delivery.withdraw()
-                    return None
+                    raise WrongForecast(batch.moment.now)
                 await delivery.stage_signals(batch)
         return self._conclude(batch, delivery, AdmissionResult())
 
@@ -180,6 +197,8 @@ class Transactor:
 def _abandoning(delivery: Delivery) -> Iterator[None]:
     try:
         yield
+    except WrongForecast:
+        raise  # it is certain that nothing was committed
     except BaseException as error:
         if isinstance(error, Exception) and not isinstance(error, SessionPruned):
             FAILED_TRANSACTIONS.inc()

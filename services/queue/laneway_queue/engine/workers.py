@@ -175,6 +175,12 @@ class Workers:
         for link in self.links:
             link.follow(config)
 
+    def disregard(self, estimate: datetime) -> None:
+        """Time no silence from this estimate of the clock, which may have been far behind."""
+        for link in self.links:
+            if link.quiet_since == estimate:
+                link.quiet_since = None
+
     def hold(self, link: WorkerLink, token: str) -> None:
         if token not in link.held and not link.failure:
             held = link.held[token] = HeldAttempt(link, token, session_of(token))

@@ -38,10 +38,14 @@ class Aborted:
 
 
 def with_prefix(requester: Requester, session: Session) -> Requester:
-    """The requester, for a session whose key its prefix covers."""
-    if session.ownership and session.ownership.unprefixed:
-        return replace(requester, also_covers=session.ownership.unprefixed)
-    return requester
+    """The requester, for a session whose key its prefix covers.
+
+    It keeps nothing from an earlier call, which may have been given an outdated session.
+    """
+    unprefixed = session.ownership.unprefixed if session.ownership else frozenset()
+    if unprefixed == requester.also_covers:
+        return requester
+    return replace(requester, also_covers=unprefixed)
 
 
 def abort_session(
