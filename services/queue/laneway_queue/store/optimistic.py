@@ -8,6 +8,7 @@ and if it starts runs there it takes a second lock against those that would coun
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from string import Template
 from typing import NamedTuple
 from uuid import UUID
 
@@ -21,20 +22,21 @@ from laneway_queue.store.heartbeat import DOWNTIME
 
 _LANE_USE = Columns(lane="text", started="integer", freed="integer")
 
-# Locks the sessions whose stamps are the JSON object $3, and says whether all have those stamps and
-# were last written no later than the assumed time. Then the snapshot has their latest rows too.
+# Locks the sessions in the JSON object $stamps, and says whether all have those stamps and were
+# last written no later than the assumed time. Then the snapshot has their latest rows too.
 _SESSIONS = f"""
     locked AS (
         SELECT key, stamp, updated_at FROM queue.sessions
-        WHERE key = ANY(ARRAY(SELECT jsonb_object_keys($3))) ORDER BY key FOR UPDATE
+        WHERE key = ANY(ARRAY(SELECT jsonb_object_keys($stamps))) ORDER BY key FOR UPDATE
     ), sessions_hold AS MATERIALIZED (
-        SELECT count(*) = $4 AS ok FROM locked
-        WHERE stamp = ($3->key)::bigint AND updated_at <= {saving.NOW}
+        SELECT count(*) = $count AS ok FROM locked
+        WHERE stamp = ($stamps->key)::bigint AND updated_at <= {saving.NOW}
     )
 """
-# Locks the lanes $8, and gives a row for each in which the runs could not simply start and end.
+# Locks the $lanes, and gives a row for each in which the runs could not simply start and end.
+# Each subquery in a WHERE makes a step wait for the one before: sessions, lanes, and their states.
 _LANES = f"""
-    wanted AS MATERIALIZED ({_LANE_USE.select("$8")} WHERE (SELECT ok FROM sessions_hold)),
+    wanted AS MATERIALIZED ({_LANE_USE.select("$lanes")} WHERE (SELECT ok FROM sessions_hold)),
     locks AS ({lanes.SHARE_EACH}),
     hindered AS (
         SELECT FROM queue.lane_states(
@@ -44,25 +46,26 @@ _LANES = f"""
            OR started > 0 AND held - freed + started > coalesce(concurrency, {DEFAULT_CONCURRENCY})
     )
 """
-# No lane is hindered, and no run of the pools $9 waits elsewhere for the workers' room.
-_LANES_HOLD = """
-    NOT EXISTS (SELECT FROM hindered) AND NOT EXISTS (
-        SELECT FROM queue.waitlist WHERE level = 'lane' AND since IS NOT NULL AND pool = ANY($9)
-    )
-"""
-# None of the sessions in the first parameter filled in exists, and the second is the event floor.
-_NEW_SESSIONS_HOLD = """
-    NOT EXISTS (SELECT FROM queue.sessions WHERE key = ANY({}))
-    AND (SELECT event_floor FROM queue.config) = {}
-"""
+# What else must hold, for a statement that has the parameter of this name.
+_CONDITIONS = {
+    "lanes": "NOT EXISTS (SELECT FROM hindered)",
+    "pools": """NOT EXISTS (
+        SELECT FROM queue.waitlist WHERE level = 'lane' AND since IS NOT NULL AND pool = ANY($pools)
+    )""",
+    "arriving": f"{loading.SEEN.format('$arriving')} IS NULL",
+    "new_keys": "NOT EXISTS (SELECT FROM queue.sessions WHERE key = ANY($new_keys))",
+    "event_floor": "(SELECT event_floor FROM queue.config) = $event_floor",
+}
 # A rival may be creating the same session, and waiting for a lane that this statement has locked.
 _GIVE_UP_SOON = "set_config('lock_timeout', '20ms', true) <> ''"
-# The CASE makes PostgreSQL read the clock only after the last lock is granted.
+# One row that says whether to write. The CASE makes PostgreSQL read the clock only after the last
+# lock is granted. So a statement that was held up for long writes nothing, even if its replica
+# has given up on it.
 _VERDICT = f"""
     verdict AS MATERIALIZED (
-        SELECT CASE WHEN (SELECT ok FROM sessions_hold) AND {{}} THEN
-            (SELECT stamp FROM queue.config) = $5 AND {DOWNTIME} = $6
-            AND queue.now() - {saving.NOW} BETWEEN '-1 ms' AND $7 AND {{}}
+        SELECT CASE WHEN {{conditions}} THEN
+            (SELECT stamp FROM queue.config) = $config_stamp AND {DOWNTIME} = $downtime
+            AND queue.now() - {saving.NOW} BETWEEN '-1 ms' AND $clock_error AND {{before_writing}}
         END AS ok
     )
 """
@@ -79,7 +82,9 @@ class Assumptions(NamedTuple):
 
     stamps: Mapping[str, int]
     new_sessions: Collection[str]
+    """None of these exists."""
     event_floor: int
+    """It matters only with `new_sessions`."""
     config_stamp: UUID
     downtime: timedelta
     clock_error: timedelta
@@ -93,43 +98,47 @@ class Assumptions(NamedTuple):
 
 
 @cache
-def _statement(
-    parts: tuple[str, ...], with_lanes: bool, with_arrivals: bool, with_new: bool
-) -> str:
-    checks, conditions, parameters = [_SESSIONS], ["true"], 7
-    if with_lanes:
-        checks.append(_LANES)
-        conditions.append(_LANES_HOLD)
-        parameters += 2
-    if with_arrivals:
-        parameters += 1
-        conditions.append(f"{loading.SEEN.format(f'${parameters}')} IS NULL")
-    if with_new:
-        parameters += 2
-        conditions.append(_NEW_SESSIONS_HOLD.format(f"${parameters - 1}", f"${parameters}"))
-    checks.append(_VERDICT.format(" AND ".join(conditions), _GIVE_UP_SOON if with_new else "true"))
-    rows = "(SELECT ${}::jsonb FROM verdict WHERE ok)"
-    writes = saving.writes({name: rows.format(n) for n, name in enumerate(parts, parameters + 1)})
-    return f"WITH {', '.join([*checks, *writes])} SELECT ok, {saving.STAMP} FROM verdict"
+def _statement(parameters: tuple[str, ...], parts: tuple[str, ...]) -> str:
+    """It has only the checks that these parameters call for. The parts' rows follow those."""
+    conditions = ["(SELECT ok FROM sessions_hold)"]
+    conditions += [_CONDITIONS[name] for name in parameters if name in _CONDITIONS]
+    verdict = _VERDICT.format(
+        conditions=" AND ".join(conditions),
+        before_writing=_GIVE_UP_SOON if "new_keys" in parameters else "true",
+    )
+    checks = [_SESSIONS, _LANES, verdict] if "lanes" in parameters else [_SESSIONS, verdict]
+    writes = saving.writes(
+        {name: f"(SELECT ${name}::jsonb FROM verdict WHERE ok)" for name in parts}
+    )
+    # The stamp is selected since PostgreSQL refuses a parameter that no part happens to use.
+    text = f"WITH {', '.join([*checks, *writes])} SELECT ok, {saving.STAMP} FROM verdict"
+    numbers = {name: f"${n}" for n, name in enumerate((*parameters, *parts), 1)}
+    return Template(text).safe_substitute(numbers)
 
 
 async def save_if(
     sql: Sql, assumed: Assumptions, rows: Mapping[str, str], stamp: int, now: datetime
 ) -> bool:
     """Write what `saving.rows_of` gave, or else nothing. Says which."""
-    arguments = [now, stamp, to_json(assumed.stamps), len(assumed.stamps)]
-    arguments += [assumed.config_stamp, assumed.downtime, assumed.clock_error]
+    arguments = {
+        "now": now,  # these two come first, where `saving` expects them
+        "stamp": stamp,
+        "stamps": to_json(assumed.stamps),
+        "count": len(assumed.stamps),
+        "config_stamp": assumed.config_stamp,
+        "downtime": assumed.downtime,
+        "clock_error": assumed.clock_error,
+    }
     if assumed.lanes:
-        arguments += [to_json(assumed.lanes), list(assumed.pools)]
+        arguments |= {"lanes": to_json(assumed.lanes), "pools": list(assumed.pools)}
     if assumed.arriving:
-        arguments.append(loading.ids_and_keys(assumed.arriving))
+        arguments["arriving"] = loading.ids_and_keys(assumed.arriving)
     if assumed.new_sessions:
-        arguments += [list(assumed.new_sessions), assumed.event_floor]
-    checked = assumed.lanes, assumed.arriving, assumed.new_sessions
-    statement = _statement(tuple(rows), *map(bool, checked))
+        arguments |= {"new_keys": list(assumed.new_sessions), "event_floor": assumed.event_floor}
+    statement = _statement(tuple(arguments), tuple(rows))
     try:
-        return bool(await sql.fetchval(statement, *arguments, *rows.values()))
+        return bool(await sql.fetchval(statement, *arguments.values(), *rows.values()))
     except asyncpg.LockNotAvailableError:
-        return False
+        return False  # a rival is creating one of the new sessions
     except (asyncpg.IntegrityConstraintViolationError, asyncpg.DataError):
-        return False  # a locking transaction meets it again, and finds the session at fault
+        return False  # a rival has, or else a locking transaction will find the session at fault

@@ -8,7 +8,7 @@ Invariants, at every commit:
 - A node exists exactly while a ready run waits under it. A delayed run is added by its tick.
 - A lane is *open*, and has a place, exactly while it has a free slot and is not paused.
 - Whoever queues, starts or cancels a run, frees a slot or changes a lane holds that lane's lock,
-  and calls `refresh` before it commits.
+  and calls `refresh` before it commits. An optimistic commit need not, as nothing waits there.
 
 No limit rests on the tree. Were it wrong, a run would only start late: see `duties/waitlist`.
 """
