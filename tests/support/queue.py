@@ -42,9 +42,13 @@ async def flood(queue, name, count, **fields):
         assert not result.HasField("error"), result.error
 
 
-def _engine_transactions():
+def engine_transactions():
     code = Engine._run_transaction.__code__
     return [t for t in asyncio.all_tasks() if getattr(t.get_coro(), "cr_code", None) is code]
+
+
+def in_engine_transaction():
+    return asyncio.current_task() in engine_transactions()
 
 
 class Queue:
@@ -125,7 +129,7 @@ class Queue:
         due = "SELECT count(*) = 0 FROM queue.sessions WHERE wake_at <= queue.now()"
         await until(lambda: self.deployment.sql.fetchval(due))
         # A commit is visible here before the queue has told its workers and its log of it.
-        committing = _engine_transactions()
+        committing = engine_transactions()
         await until(lambda: all(task.done() for task in committing))
 
     async def worker(self, *agents, slots=100, steering="boundary", replica=None, **options):

@@ -1,13 +1,22 @@
 """No statement on the way of a message may read more as history and backlog grow."""
 
+import uuid
+
 import pytest
 
 from laneway.api.queue.v1 import queue_service_pb2 as pb
+from tests.support.optimistic import Commits
+from tests.support.queue import Queue
 from tests.support.scans import multiply, rows_read, start_counting
 
 CROWD = 5000
 # The duties poll all along, but so rarely that what they read stays far below the crowd.
 pytestmark = pytest.mark.parametrize("replica", [{"poll_seconds": 0.5}], indirect=True)
+with_any_statistics = pytest.mark.parametrize(
+    "statistics",
+    [("SELECT", "SELECT"), ("VACUUM ANALYZE", "SELECT"), ("SELECT", "ANALYZE")],
+    ids=["none", "stale", "fresh"],
+)
 
 
 async def converse(queue, worker, session):
@@ -71,16 +80,46 @@ async def most_read(deployment, replica, queue, worker, while_small, when_large)
     return max((count, name) for name, count in (await rows_read(deployment.sql, "queue")).items())
 
 
-@pytest.mark.parametrize(
-    "statistics",
-    [("SELECT", "SELECT"), ("VACUUM ANALYZE", "SELECT"), ("SELECT", "ANALYZE")],
-    ids=["none", "stale", "fresh"],
-)
+@with_any_statistics
 async def test_a_conversation_reads_nothing_of_the_crowd(
     deployment, replica, queue, worker, statistics
 ):
     count, name = await most_read(deployment, replica, queue, worker, *statistics)
     assert count < CROWD / 2, name
+
+
+@pytest.mark.real
+@with_any_statistics
+async def test_an_optimistic_commit_reads_nothing_of_the_crowd(
+    deployment, sql, replica, start_replica, statistics, monkeypatch
+):
+    await deployment.stop(replica)
+    # A poll would now and then turn an optimistic commit into a locking one.
+    commits, replica = Commits(monkeypatch), await start_replica(poll_seconds=3600)
+    queue = Queue(deployment)
+    worker = await queue.worker()
+
+    async def lone_messages(*sessions):
+        for session in sessions:
+            id_ = uuid.uuid4().hex
+            await queue.send(id_, session, lane="clear", channel_message_id=id_)
+            run = await worker.take()
+            await worker.progress(run, output=[{"number": 1, "text": "a"}])
+            await worker.complete(run)
+        return await commits.verdicts()
+
+    await converse(queue, worker, "s")
+    await sql.execute(statistics[0])
+    await lone_messages("r", "r", "q", "s")  # every statement now has a plan
+    await gather_a_crowd(sql, queue)
+    await multiply(sql, "queue.waitlist", "lane = 'paused'", CROWD, pool="pool || n")
+    await sql.execute(statistics[1])
+    await start_counting(sql)
+    verdicts = await lone_messages("s", "new")
+    await deployment.stop(replica)
+    count, name = max((count, name) for name, count in (await rows_read(sql, "queue")).items())
+    assert count < CROWD / 2, name
+    assert verdicts == [True] * 6
 
 
 async def test_a_missing_index_would_be_noticed(deployment, replica, queue, worker):

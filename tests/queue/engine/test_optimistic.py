@@ -1,0 +1,388 @@
+"""Each assumption of an optimistic commit is made false behind its replica's back.
+
+No replica polls or hears of another here, so nothing mends a forecast or makes up for a fault.
+"""
+
+import asyncio
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import pytest
+
+from laneway.errors import Unavailable
+from laneway_kit.wakeups import Wakeups
+from laneway_queue.store import history, lanes, optimistic
+from tests.support.optimistic import Commits
+from tests.support.queue import Queue, name_of
+from tests.support.scans import multiply
+from tests.support.waiting import until
+from tests.support.waitlist import differences
+
+QUIET = {"poll_seconds": 3600}
+BLOCKED = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
+LANE_LOCKS = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2"
+
+
+@pytest.fixture
+def commits(monkeypatch):
+    monkeypatch.setattr(Wakeups, "announce", lambda *_, **__: None)
+    return Commits(monkeypatch)
+
+
+@pytest.fixture
+async def replica(commits, start_replica, request):
+    return await start_replica(**QUIET | getattr(request, "param", {}))
+
+
+@pytest.fixture
+async def queue(deployment, replica):
+    """Its lane `main` has one slot."""
+    queue = Queue(deployment, replica=replica)
+    await queue.configure(lanes={"main": 1})
+    return queue
+
+
+@pytest.fixture
+async def worker(queue, replica, commits):
+    """It has done a run in the session "s", so its replica knows that session and `main`."""
+    worker = await queue.worker(replica=replica)
+    await queue.send("known")
+    await worker.answer(1)
+    await commits.verdicts()
+    return worker
+
+
+@pytest.fixture
+async def second(start_replica, commits):
+    return await start_replica(**QUIET)
+
+
+@pytest.fixture
+async def there(deployment, second):
+    """The queue, as its second replica serves it."""
+    return Queue(deployment, replica=second)
+
+
+@pytest.fixture(
+    params=["none", *(pytest.param(n, marks=pytest.mark.real) for n in ("few", "many"))]
+)
+async def statistics(request, sql, worker):
+    """The order of the steps within the statement must not depend on its plan."""
+    if request.param == "many":
+        await multiply(sql, "queue.sessions", "true", 2000, key="'idle' || n")
+    if request.param != "none":
+        await sql.execute("ANALYZE queue.sessions, queue.lanes, queue.waitlist, queue.messages")
+
+
+@asynccontextmanager
+async def holding_main(sql):
+    async with sql.transaction():
+        await lanes.lock(sql, ["main"])
+        yield
+
+
+async def blocked(sql, call, count=1):
+    """Start the call, and give its task once `count` statements wait for a lock."""
+    task = asyncio.create_task(call)
+    await until(lambda: sql.fetchval(BLOCKED, count))
+    return task
+
+
+async def assert_gapless(queue, session, kinds):
+    events = await queue.events(session)
+    assert [event.number for event in events] == list(range(1, len(events) + 1))
+    assert " ".join(name_of(event, "kind") for event in events) == kinds
+
+
+@pytest.mark.parametrize("session", ["s", "new"])
+async def test_a_lone_message_takes_one_statement_to_start_and_one_to_end(
+    queue, worker, commits, session
+):
+    await commits.statements()
+    await queue.send("lone", session)
+    run = await worker.take()
+    assert await commits.statements() == 1
+    await worker.complete(run, "answer")
+    assert await commits.statements() == 1
+    assert (await queue.outcome("lone", session)).reply == "answer"
+
+
+async def test_an_attempt_that_was_replaced_elsewhere_cannot_write(
+    queue, worker, there, second, commits
+):
+    await queue.send("first")
+    old = await worker.take()
+    # A later stream of the same worker, which does not hold the attempt.
+    later = await there.worker(replica=second, worker_id=worker.hello["worker_id"], stream_number=2)
+    new = await later.take()
+    await commits.verdicts()
+    await worker.complete(old, "stale")
+    assert await commits.verdicts() == [False]
+    await later.complete(new, "current")
+    assert (await queue.outcome("first")).reply == "current"
+
+
+async def test_a_session_that_changes_while_its_lock_is_awaited_is_read_again(
+    sql, queue, worker, there, commits
+):
+    await queue.send("first")
+    run = await worker.take()
+    await queue.send("a", mode="followup")
+    await commits.verdicts()
+    async with sql.transaction():
+        await sql.execute("SELECT FROM queue.sessions FOR UPDATE")
+        aborting = await blocked(sql, there.call("Abort", session="s", id="a"))
+        renewing = await blocked(sql, worker.progress(run), 2)
+    await asyncio.gather(aborting, renewing)
+    assert await commits.verdicts() == [False]
+    await worker.complete(run)
+    assert await queue.fates("first a") == "ran cancelled"
+    assert await worker.waiting() == []
+
+
+@pytest.mark.parametrize(("id_", "fate"), [("first", "ran"), ("other", "duplicate")])
+async def test_a_known_id_or_duplicate_key_starts_nothing(queue, worker, commits, id_, fate):
+    await queue.send("first", channel_message_id="1")
+    await worker.answer(1)
+    await commits.verdicts()
+    message = await queue.send("again", id=id_, channel_message_id="1")
+    assert await commits.verdicts() == [False]
+    assert name_of(message, "disposition") == fate
+    assert await worker.waiting() == []
+
+
+async def test_a_new_configuration_applies_at_once(queue, worker, there, commits):
+    await queue.send("first")
+    await commits.verdicts()
+    await there.configure(defaults={"mode": "MODE_FOLLOWUP"})
+    await queue.send("late")
+    assert await commits.verdicts() == [False]
+    assert await queue.fates("late") == "backlog"
+
+
+async def test_a_run_is_not_excused_an_outage_from_before_its_start(sql, queue, worker, commits):
+    await sql.execute("UPDATE queue.heartbeat SET downtime = downtime + '1 hour'")
+    await queue.send("first")
+    assert await commits.verdicts() == [False]
+    await worker.progress(await worker.take())
+    assert await sql.fetchval("SELECT attempt->'excused' FROM queue.sessions") is None
+
+
+@pytest.mark.parametrize("hours", [1, -1])
+async def test_a_clock_that_has_jumped_is_followed(deployment, sql, queue, worker, commits, hours):
+    await deployment.advance(hours=hours)
+    await queue.send("first", "t")
+    assert await commits.verdicts() == [False]
+    age = await sql.fetchval("SELECT queue.now() - updated_at FROM queue.sessions WHERE key = 't'")
+    assert timedelta() <= age < timedelta(minutes=30)
+
+
+async def test_no_lane_is_locked_before_the_sessions_are(sql, queue, worker, commits, statistics):
+    async with sql.transaction():
+        await sql.execute("SELECT FROM queue.sessions FOR UPDATE")
+        sending = await blocked(sql, queue.send("first"))
+        assert not await sql.fetch(LANE_LOCKS)
+    await sending
+    assert await commits.verdicts() == [True]
+
+
+async def test_the_clock_is_read_after_the_last_lock(sql, queue, worker, commits, statistics):
+    # The clock becomes a sequence, as a waiting statement sees no change to a function or a row.
+    await sql.execute(
+        """CREATE SEQUENCE queue.hours MINVALUE 0;
+           CREATE OR REPLACE FUNCTION queue.now() RETURNS timestamptz LANGUAGE sql
+           AS $$ SELECT clock_timestamp() + last_value * interval '1 hour' FROM queue.hours $$"""
+    )
+    async with holding_main(sql):
+        sending = await blocked(sql, queue.send("first"))
+        await sql.execute("SELECT setval('queue.hours', 1)")
+    await sending
+    assert await commits.verdicts() == [False]
+
+
+async def test_time_does_not_run_backwards_in_a_session(sql, queue, worker, commits):
+    await sql.execute("UPDATE queue.sessions SET updated_at = queue.now() + '10 minutes'")
+    await queue.send("first")
+    assert await commits.verdicts() == [False]
+
+
+async def test_a_paused_lane_starts_nothing(queue, worker, there, commits):
+    await there.call("UpdateLane", name="main", paused=True)
+    await queue.send("first")
+    assert await commits.verdicts() == [False]
+    assert await worker.waiting() == []
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [{"share_cap": 1}, {"sender_rate": {"runs": 1, "period": {"seconds": 3600}}}],
+    ids=["cap", "rate"],
+)
+async def test_a_new_limit_of_a_lane_holds(queue, worker, there, commits, limit):
+    await there.call("UpdateLane", name="main", concurrency=2, **limit)
+    await queue.send("first")
+    assert await commits.verdicts() == [False]
+    await queue.send("second", "t")
+    assert await worker.waiting() == ["first"]
+
+
+async def test_two_replicas_do_not_both_take_the_last_slot(
+    sql, queue, worker, there, second, commits, statistics
+):
+    other = await there.worker("other", replica=second)
+    await there.send("known", "t", agent="other")
+    await other.answer(1)
+    await commits.verdicts()
+    # A statement that has counted the slots then stops at its first event, with its locks held.
+    await sql.execute(
+        """CREATE FUNCTION queue.stop() RETURNS trigger LANGUAGE plpgsql
+           AS $$ BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END $$;
+           CREATE TRIGGER stop BEFORE INSERT ON queue.events
+           FOR EACH ROW EXECUTE FUNCTION queue.stop()"""
+    )
+    async with sql.transaction():
+        await sql.execute("SELECT pg_advisory_xact_lock(1)")
+        first = await blocked(sql, queue.send("first"))
+        rival = await blocked(sql, there.send("rival", "t", agent="other"), 2)
+    await asyncio.gather(first, rival)
+    assert await commits.verdicts() == [True, False]
+    assert (await worker.waiting(), await other.waiting()) == (["first"], [])
+
+
+async def test_a_slot_goes_to_a_run_that_began_to_wait_as_it_was_freed(
+    sql, queue, worker, there, commits
+):
+    await queue.send("first")
+    run = await worker.take()
+    await commits.verdicts()
+    async with holding_main(sql):
+        joining = await blocked(sql, there.send("waiter", "t"))
+        ending = await blocked(sql, worker.complete(run), 2)
+    await asyncio.gather(joining, ending)
+    assert await commits.verdicts() == [False]
+    assert await worker.waiting() == ["waiter"]
+    assert await differences(sql) == []
+
+
+async def test_an_older_run_in_another_lane_gets_the_last_room(queue, worker, there, commits):
+    await worker.say(slots=1)
+    await commits.verdicts()
+    await there.send("older", "t", lane="side")
+    await queue.send("newer")
+    assert await commits.verdicts() == [False]
+    assert await worker.answer(2) == ["older", "newer"]
+
+
+async def test_a_session_that_is_not_cached_need_not_be_new(queue, worker, there, commits):
+    await there.send("/queue followup", "t")
+    await queue.send("first", "t")
+    assert await commits.verdicts() == [False]
+    await assert_gapless(queue, "t", "accepted discarded accepted typing started")
+
+
+async def test_a_pruned_session_reuses_no_event_number(sql, queue, worker, commits):
+    await history.prune(sql, timedelta(), 100)
+    await queue.send("first", "t")
+    assert await commits.verdicts() == [False]
+    assert (await queue.session("t")).session.last_event_number == 4 + 3
+
+
+@pytest.mark.parametrize("replica", [{}, {"database_pooler": True}], indirect=True)
+async def test_a_rival_that_creates_the_same_session_causes_no_failure(
+    sql, queue, worker, there, commits, monkeypatch
+):
+    failures = []
+    monkeypatch.setattr(
+        "laneway_queue.engine.transaction.FAILED_TRANSACTIONS.inc", lambda: failures.append(1)
+    )
+    # The first gets the lane, and meets the row of the rival, which is waiting for that lane.
+    async with holding_main(sql):
+        first = await blocked(sql, queue.send("a", "t", mode="followup"))
+        rival = await blocked(sql, there.send("b", "t", mode="followup"), 2)
+    await asyncio.gather(first, rival)
+    assert await commits.verdicts() == [False]
+    assert await worker.answer(2) == ["b", "a"]
+    assert not failures
+
+
+async def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_counted(
+    queue, worker, monkeypatch
+):
+    save_if = optimistic.save_if
+
+    async def unanswered(*arguments):
+        monkeypatch.setattr(optimistic, "save_if", save_if)
+        assert await save_if(*arguments)
+        raise ConnectionResetError
+
+    monkeypatch.setattr(optimistic, "save_if", unanswered)
+    await queue.send("first")
+    with pytest.raises(Unavailable):
+        await worker.take()
+    worker = await worker.reconnect()
+    run = await worker.take()
+    assert (run.prompt, run.attempt) == ("first", 1)
+    await worker.complete(run)
+    assert await worker.waiting() == []
+
+
+async def test_a_wrong_forecast_widens_no_token(sql, queue, worker, replica, there, commits):
+    await queue.seen_by("client", "guest", replica=replica, agents=frozenset({"bot"})).send("a")
+    await worker.answer(1)
+    await worker.disconnect()
+    await queue.worker("other", replica=replica)
+    await commits.verdicts()
+    await history.prune(sql, timedelta(), 100)
+    await there.send("theirs")  # the session is new, and the guest has no part in it
+    limits = {"agents": frozenset({"other"}), "session_prefix": "s"}
+    host = queue.seen_by("client", "host", replica=replica, **limits)
+    await host.send("mine", agent="other", mode="interrupt")
+    assert await commits.verdicts() == [False]
+    assert await queue.fates("theirs mine") == "in_run backlog"
+
+
+async def test_a_wrong_time_does_not_make_a_worker_seem_frozen(
+    deployment, sql, queue, worker, commits
+):
+    await queue.send("first")
+    run = await worker.take()
+    await commits.verdicts()
+    await deployment.advance(hours=20)
+    await worker.progress(run)
+    assert await commits.verdicts() == [False]
+    await queue.send("second", "t", lane="side")
+    assert await sql.fetchval("SELECT held_lane FROM queue.sessions WHERE key = 't'") == "side"
+
+
+async def test_a_notice_is_not_lost_with_a_wrong_forecast(queue, worker, replica, there, commits):
+    await worker.disconnect()
+    worker = await queue.worker(replica=replica)
+    await commits.verdicts()
+    await there.send("/queue followup")
+    await queue.send("first")
+    assert await commits.verdicts() == [False]
+    assert await worker.waiting() == ["first"]
+    assert len(worker.notices) == 1
+
+
+async def test_room_that_a_wrong_forecast_held_is_offered_again(sql, queue, worker, commits):
+    await worker.say(slots=1)
+    await commits.verdicts()
+    async with holding_main(sql):
+        repeating = await blocked(sql, queue.send("known"))
+        await queue.send("meanwhile", "t", lane="side")
+    await repeating
+    assert await commits.verdicts() == [False]
+    assert await worker.waiting() == ["meanwhile"]
+
+
+async def test_a_report_that_frees_no_slot_does_not_use_up_a_look_for_runs(queue, worker, commits):
+    await worker.say(slots=1)
+    await queue.send("first")
+    run = await worker.take()
+    await queue.send("waiter", "t", lane="side")
+    await commits.verdicts()
+    stale = {"token": "earlier:s", "result": "RESULT_SUCCEEDED"}
+    await worker.say(slots=2, completions=[stale])
+    assert await worker.waiting() == ["waiter"]
+    await worker.complete(run)
