@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -131,6 +132,23 @@ async def test_a_send_that_is_held_up_delays_only_its_own_session(scene):
         assert [second.done(), third.done()] == [False, False]
     await asyncio.gather(second, third)
     assert [message.text for message in (await client.session("alice")).messages] == ["1", "2", "3"]
+
+
+async def test_closing_fails_every_send_under_way_with_the_id_to_repeat(scene):
+    client, sql = Client(scene.deployment.connect()), scene.deployment.sql
+    blocked = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
+    for session in ("alice", "bob"):
+        await client.send(session, "hello", agent="echo")
+    async with sql.transaction():
+        await sql.execute("SELECT FROM queue.sessions FOR UPDATE")
+        sends = []
+        for number, session in enumerate(["alice", "bob", "alice"], 1):
+            sending = client.send(session, "again", agent="echo", id=str(number))
+            sends.append(asyncio.create_task(sending))
+            await until(partial(sql.fetchval, blocked, min(number, 2)))
+        await client.close()
+        errors = await asyncio.gather(*sends, return_exceptions=True)
+    assert [error.metadata["message_id"] for error in errors] == ["1", "2", "3"]
 
 
 async def test_sends_made_together_join_their_lane_in_order_over_several_calls(scene):

@@ -1,11 +1,15 @@
-"""Watching which of the queue's commits are optimistic, and what they cost."""
+"""Watching which of the queue's commits are optimistic, what they cost, and holding them up."""
 
+import asyncio
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
 from laneway_kit.database import _Connection
-from laneway_queue.store import optimistic
+from laneway_queue.store import lanes, optimistic
 from tests.support.queue import engine_transactions, in_engine_transaction
 from tests.support.waiting import until
+
+_BLOCKED = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
 
 
 class Commits:
@@ -18,7 +22,7 @@ class Commits:
         save_if = optimistic.save_if
 
         async def watched(*arguments):
-            self._verdicts.append(False)
+            self._verdicts.append(None)
             verdicts, position = self._verdicts, len(self._verdicts) - 1
             verdicts[position] = await save_if(*arguments)
             return verdicts[position]
@@ -28,7 +32,7 @@ class Commits:
             monkeypatch.setattr(_Connection, name, self._counted(getattr(_Connection, name)))
 
     async def verdicts(self):
-        """Whether each optimistic statement since the last call saved its batch."""
+        """Whether each optimistic statement since the last call saved. None if it raised."""
         await until(lambda: not engine_transactions())
         verdicts, self._verdicts = self._verdicts, []
         return verdicts
@@ -48,3 +52,17 @@ class Commits:
             return await method(connection, statement, *arguments, **options)
 
         return counted
+
+
+@asynccontextmanager
+async def holding_main(sql):
+    async with sql.transaction():
+        await lanes.lock(sql, ["main"])
+        yield
+
+
+async def blocked(sql, call, count=1):
+    """Start the call, and give its task once `count` statements wait for a lock."""
+    task = asyncio.create_task(call)
+    await until(lambda: sql.fetchval(_BLOCKED, count))
+    return task

@@ -1,66 +1,17 @@
-"""Each assumption of an optimistic commit is made false behind its replica's back.
-
-No replica polls or hears of another here, so nothing mends a forecast or makes up for a fault.
-"""
+"""Each assumption of an optimistic commit is made false behind its replica's back."""
 
 import asyncio
-from contextlib import asynccontextmanager
 from datetime import timedelta
 
 import pytest
 
-from laneway.errors import Unavailable
-from laneway_kit.wakeups import Wakeups
-from laneway_queue.store import history, lanes, optimistic
-from tests.support.optimistic import Commits
-from tests.support.queue import Queue, name_of
+from laneway_queue.store import history
+from tests.support.optimistic import blocked, holding_main
+from tests.support.queue import name_of
 from tests.support.scans import multiply
-from tests.support.waiting import until
 from tests.support.waitlist import differences
 
-QUIET = {"poll_seconds": 3600}
-BLOCKED = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
 LANE_LOCKS = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2"
-
-
-@pytest.fixture
-def commits(monkeypatch):
-    monkeypatch.setattr(Wakeups, "announce", lambda *_, **__: None)
-    return Commits(monkeypatch)
-
-
-@pytest.fixture
-async def replica(commits, start_replica, request):
-    return await start_replica(**QUIET | getattr(request, "param", {}))
-
-
-@pytest.fixture
-async def queue(deployment, replica):
-    """Its lane `main` has one slot."""
-    queue = Queue(deployment, replica=replica)
-    await queue.configure(lanes={"main": 1})
-    return queue
-
-
-@pytest.fixture
-async def worker(queue, replica, commits):
-    """It has done a run in the session "s", so its replica knows that session and `main`."""
-    worker = await queue.worker(replica=replica)
-    await queue.send("known")
-    await worker.answer(1)
-    await commits.verdicts()
-    return worker
-
-
-@pytest.fixture
-async def second(start_replica, commits):
-    return await start_replica(**QUIET)
-
-
-@pytest.fixture
-async def there(deployment, second):
-    """The queue, as its second replica serves it."""
-    return Queue(deployment, replica=second)
 
 
 @pytest.fixture(
@@ -72,20 +23,6 @@ async def statistics(request, sql, worker):
         await multiply(sql, "queue.sessions", "true", 2000, key="'idle' || n")
     if request.param != "none":
         await sql.execute("ANALYZE queue.sessions, queue.lanes, queue.waitlist, queue.messages")
-
-
-@asynccontextmanager
-async def holding_main(sql):
-    async with sql.transaction():
-        await lanes.lock(sql, ["main"])
-        yield
-
-
-async def blocked(sql, call, count=1):
-    """Start the call, and give its task once `count` statements wait for a lock."""
-    task = asyncio.create_task(call)
-    await until(lambda: sql.fetchval(BLOCKED, count))
-    return task
 
 
 async def assert_gapless(queue, session, kinds):
@@ -149,6 +86,14 @@ async def test_a_known_id_or_duplicate_key_starts_nothing(queue, worker, commits
     assert await commits.verdicts() == [False]
     assert name_of(message, "disposition") == fate
     assert await worker.waiting() == []
+
+
+async def test_a_known_id_is_not_turned_away_by_a_full_backlog(queue, worker, commits):
+    options = {"mode": "followup", "cap": 1, "hold_if_full": True}
+    await queue.send_all("first waiting", **options)
+    await commits.verdicts()
+    assert name_of(await queue.send("waiting", **options), "state") == "backlog"
+    assert await commits.verdicts() == [False]
 
 
 async def test_a_new_configuration_applies_at_once(queue, worker, there, commits):
@@ -280,6 +225,16 @@ async def test_a_session_that_is_not_cached_need_not_be_new(queue, worker, there
     await assert_gapless(queue, "t", "accepted discarded accepted typing started")
 
 
+async def test_a_session_that_is_not_cached_is_not_closed_to_its_owner(
+    queue, worker, replica, there, commits
+):
+    key = "connector:shop/ann"  # while it is new, it is kept for its project
+    await there.send("/queue followup", key)
+    await queue.seen_by("client", replica=replica, agents=frozenset({"bot"})).send("first", key)
+    assert await commits.verdicts() == [False]
+    assert await worker.waiting() == ["first"]
+
+
 async def test_a_pruned_session_reuses_no_event_number(sql, queue, worker, commits):
     await history.prune(sql, timedelta(), 100)
     await queue.send("first", "t")
@@ -303,86 +258,3 @@ async def test_a_rival_that_creates_the_same_session_causes_no_failure(
     assert await commits.verdicts() == [False]
     assert await worker.answer(2) == ["b", "a"]
     assert not failures
-
-
-async def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_counted(
-    queue, worker, monkeypatch
-):
-    save_if = optimistic.save_if
-
-    async def unanswered(*arguments):
-        monkeypatch.setattr(optimistic, "save_if", save_if)
-        assert await save_if(*arguments)
-        raise ConnectionResetError
-
-    monkeypatch.setattr(optimistic, "save_if", unanswered)
-    await queue.send("first")
-    with pytest.raises(Unavailable):
-        await worker.take()
-    worker = await worker.reconnect()
-    run = await worker.take()
-    assert (run.prompt, run.attempt) == ("first", 1)
-    await worker.complete(run)
-    assert await worker.waiting() == []
-
-
-async def test_a_wrong_forecast_widens_no_token(sql, queue, worker, replica, there, commits):
-    await queue.seen_by("client", "guest", replica=replica, agents=frozenset({"bot"})).send("a")
-    await worker.answer(1)
-    await worker.disconnect()
-    await queue.worker("other", replica=replica)
-    await commits.verdicts()
-    await history.prune(sql, timedelta(), 100)
-    await there.send("theirs")  # the session is new, and the guest has no part in it
-    limits = {"agents": frozenset({"other"}), "session_prefix": "s"}
-    host = queue.seen_by("client", "host", replica=replica, **limits)
-    await host.send("mine", agent="other", mode="interrupt")
-    assert await commits.verdicts() == [False]
-    assert await queue.fates("theirs mine") == "in_run backlog"
-
-
-async def test_a_wrong_time_does_not_make_a_worker_seem_frozen(
-    deployment, sql, queue, worker, commits
-):
-    await queue.send("first")
-    run = await worker.take()
-    await commits.verdicts()
-    await deployment.advance(hours=20)
-    await worker.progress(run)
-    assert await commits.verdicts() == [False]
-    await queue.send("second", "t", lane="side")
-    assert await sql.fetchval("SELECT held_lane FROM queue.sessions WHERE key = 't'") == "side"
-
-
-async def test_a_notice_is_not_lost_with_a_wrong_forecast(queue, worker, replica, there, commits):
-    await worker.disconnect()
-    worker = await queue.worker(replica=replica)
-    await commits.verdicts()
-    await there.send("/queue followup")
-    await queue.send("first")
-    assert await commits.verdicts() == [False]
-    assert await worker.waiting() == ["first"]
-    assert len(worker.notices) == 1
-
-
-async def test_room_that_a_wrong_forecast_held_is_offered_again(sql, queue, worker, commits):
-    await worker.say(slots=1)
-    await commits.verdicts()
-    async with holding_main(sql):
-        repeating = await blocked(sql, queue.send("known"))
-        await queue.send("meanwhile", "t", lane="side")
-    await repeating
-    assert await commits.verdicts() == [False]
-    assert await worker.waiting() == ["meanwhile"]
-
-
-async def test_a_report_that_frees_no_slot_does_not_use_up_a_look_for_runs(queue, worker, commits):
-    await worker.say(slots=1)
-    await queue.send("first")
-    run = await worker.take()
-    await queue.send("waiter", "t", lane="side")
-    await commits.verdicts()
-    stale = {"token": "earlier:s", "result": "RESULT_SUCCEEDED"}
-    await worker.say(slots=2, completions=[stale])
-    assert await worker.waiting() == ["waiter"]
-    await worker.complete(run)
