@@ -90,7 +90,8 @@ async def test_a_slot_that_is_left_to_another_replica_hides_no_other_lane(queue,
     await bob.send("b", agent="other")
     for lane in ("left", "right"):
         await queue.send(lane, lane, lane=lane)
-    assert await here.answer(4) == ["a0", "a1", "left", "right"]
+    # A poll may give the worker's room to another lane before the end of a0 frees a slot in main.
+    assert sorted(await here.answer(4)) == ["a0", "a1", "left", "right"]
 
 
 async def test_a_slot_that_the_other_replica_does_not_take_is_taken_back(
