@@ -6,6 +6,7 @@ import pytest
 from laneway.errors import FailedPrecondition
 from laneway_kit.database import Database
 from laneway_kit.migrations import Schema
+from tests.support.waiting import blocked
 
 FIRST = {"0001_notes.sql": "CREATE TABLE sample.notes (id int); SELECT pg_sleep(0.05)"}
 SECOND = "INSERT INTO sample.notes VALUES (1)"
@@ -40,6 +41,27 @@ async def test_a_migration_that_fails_leaves_nothing_and_can_be_tried_again(data
         await release(FIRST | {"0002_row.sql": f"{SECOND}; SELECT 1/0"}).migrate(database)
     assert await sql.fetchval("SELECT count(*) FROM sample.notes") == 0
     assert await release(FIRST | {"0002_row.sql": SECOND}).migrate(database) == ["0002_row.sql"]
+
+
+async def test_a_migration_that_deadlocks_with_a_serving_replica_starts_again(
+    database, release, sql
+):
+    both = {"0001_tables.sql": "CREATE TABLE sample.notes (); CREATE TABLE sample.tags ()"}
+    altering = """
+        ALTER TABLE sample.notes ADD id int;
+        SELECT pg_advisory_xact_lock(1);
+        ALTER TABLE sample.tags ADD id int;
+    """
+    await release(both).migrate(database)
+    await sql.execute("SELECT pg_advisory_lock(1)")
+    async with database.transaction() as replica:
+        await replica.execute("SET LOCAL deadlock_timeout = '1h'; SELECT FROM sample.tags")
+        migrating = await blocked(sql, release(both | {"0002_ids.sql": altering}).migrate(database))
+        reading = await blocked(sql, replica.execute("SELECT FROM sample.notes"), 2)
+        await sql.execute("SELECT pg_advisory_unlock(1)")
+        await reading
+    assert await migrating == ["0002_ids.sql"]
+    assert await sql.fetch("SELECT notes.id, tags.id FROM sample.notes, sample.tags") == []
 
 
 async def test_a_schema_that_is_too_old_is_refused_with_the_way_out(database, release):

@@ -1,6 +1,5 @@
 """Watching which of the queue's commits are optimistic, what they cost, and holding them up."""
 
-import asyncio
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
@@ -8,8 +7,6 @@ from laneway_kit.database import _Connection
 from laneway_queue.store import lanes, optimistic
 from tests.support.queue import engine_transactions, in_engine_transaction
 from tests.support.waiting import until
-
-_BLOCKED = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
 
 
 class Commits:
@@ -59,10 +56,3 @@ async def holding_main(sql):
     async with sql.transaction():
         await lanes.lock(sql, ["main"])
         yield
-
-
-async def blocked(sql, call, count=1):
-    """Start the call, and give its task once `count` statements wait for a lock."""
-    task = asyncio.create_task(call)
-    await until(lambda: sql.fetchval(_BLOCKED, count))
-    return task

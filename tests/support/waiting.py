@@ -15,3 +15,11 @@ async def until(probe, timeout=30):
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s"
         await asyncio.sleep(pause)
         pause = min(pause * 1.3, 0.05)  # probes take CPU from what they wait for
+
+
+async def blocked(sql, call, count=1):
+    """Start the call, and give its task once `count` statements wait for a lock."""
+    task = asyncio.create_task(call)
+    query = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
+    await until(lambda: sql.fetchval(query, count))
+    return task

@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import asyncpg
+
 from laneway.errors import FailedPrecondition
 from laneway_kit.database import Database, Sql
 
 _TIMEOUT_SECONDS = 3600
+_RETRIES = 10
 
 _PREPARE = """
     CREATE SCHEMA IF NOT EXISTS {schema};
@@ -64,7 +67,7 @@ class Schema:
                     self._require_compatible(done)
                     if version in done:
                         continue
-                await sql.execute(path.read_text(encoding="utf-8"), timeout=_TIMEOUT_SECONDS)
+                await _execute(sql, path.read_text(encoding="utf-8"))
                 await sql.execute(
                     f"INSERT INTO {self.name}.migrations VALUES ($1, $2, $3, $4)",
                     version,
@@ -121,6 +124,20 @@ class Schema:
             f"SELECT version, name, breaking, digest FROM {self.name}.migrations ORDER BY version"
         )
         return {version: _Applied(*rest) for version, *rest in rows}
+
+
+async def _execute(sql: Sql, script: str) -> None:
+    """A replica that is serving may lock the same tables in another order. It then goes first."""
+    await sql.execute("SAVEPOINT unmigrated")
+    for retries_left in range(_RETRIES, -1, -1):
+        try:
+            await sql.execute(script, timeout=_TIMEOUT_SECONDS)
+        except asyncpg.DeadlockDetectedError:
+            if not retries_left:
+                raise
+            await sql.execute("ROLLBACK TO unmigrated")
+        else:
+            return
 
 
 def _digest(path: Path) -> str:

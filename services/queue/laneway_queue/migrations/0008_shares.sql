@@ -1,3 +1,6 @@
+-- Replicas that are serving begin with the sessions, so this waits for them before it is in their way.
+LOCK TABLE queue.sessions, queue.lanes, queue.runs, queue.messages;
+
 -- A share is a principal's or a connector's, and a subshare is a part that its sender named.
 ALTER TABLE queue.messages
     ADD COLUMN share text COLLATE "C" NOT NULL DEFAULT '',

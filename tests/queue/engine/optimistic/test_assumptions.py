@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 
 from laneway_queue.store import history
-from tests.support.optimistic import blocked, holding_main
+from tests.support.optimistic import holding_main
 from tests.support.queue import name_of
 from tests.support.scans import multiply
+from tests.support.waiting import blocked
 from tests.support.waitlist import differences
 
 LANE_LOCKS = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2"

@@ -6,7 +6,8 @@ import pytest
 
 from laneway.errors import Unavailable
 from laneway_queue.store import history, optimistic
-from tests.support.optimistic import blocked, holding_main
+from tests.support.optimistic import holding_main
+from tests.support.waiting import blocked
 
 
 async def test_a_commit_whose_answer_is_lost_is_neither_repeated_nor_counted(
