@@ -9,6 +9,8 @@ import secrets
 import sys
 from contextlib import suppress
 
+import msgspec
+
 
 def fencing_off():
     """The queue takes any token for that of the session's present attempt."""
@@ -47,7 +49,7 @@ def deduplication_off():
 
     def submit_all(session, submissions, seen, moment):
         fresh = [
-            dataclasses.replace(each, id=secrets.token_hex(8)) if each.id in seen else each
+            msgspec.structs.replace(each, id=secrets.token_hex(8)) if each.id in seen else each
             for each in submissions
         ]
         return submit(session, fresh, seen, moment)

@@ -47,8 +47,8 @@ def fields_in(descriptor, seen=()):
     """The path to every field, nested ones too."""
     for field in descriptor.fields:
         yield (field,)
-        inner = field.message_type
-        if inner and not _is_map(field) and inner not in seen and inner.name != "Struct":
+        inner = (field.message_type.fields[1] if _is_map(field) else field).message_type
+        if inner and inner not in seen and inner.name != "Struct":
             yield from ((field, *rest) for rest in fields_in(inner, (*seen, inner)))
 
 
@@ -57,13 +57,19 @@ def spoil(message, path, random, words):
     *parents, field = path
     for parent in parents:
         held = getattr(message, parent.name)
-        message = (random.choice(held) if held else held.add()) if parent.is_repeated else held
+        if _is_map(parent):
+            message = held[random.choice(words)]
+        else:
+            message = (random.choice(held) if held else held.add()) if parent.is_repeated else held
     held = getattr(message, field.name)
     if random.random() < 0.08:
         message.ClearField(field.name)
     elif _is_map(field):
         key, value = field.message_type.fields
-        held[_scalar(key, "", random, words)] = _scalar(value, "", random, words)
+        if value.message_type:
+            held.get_or_create(_scalar(key, "", random, words))
+        else:
+            held[_scalar(key, "", random, words)] = _scalar(value, "", random, words)
     elif field.is_repeated:
         _spoil_list(held, field, random, words)
     elif not field.message_type:
