@@ -9,10 +9,11 @@ import pytest
 
 import laneway
 from laneway import Attachment, BlockingClient, Client, Disposition, Route
+from laneway._client import submitter
 from laneway._shared.connection import Endpoint
 from laneway.errors import InvalidArgument, NotFound, Overloaded, TimedOut, Unavailable
 from tests.support.sdk import Gate, echo
-from tests.support.waiting import until
+from tests.support.waiting import blocked, until
 
 IN_TURN = {"mode": "followup", "debounce": 0, "cap": 5000}
 
@@ -134,9 +135,29 @@ async def test_a_send_that_is_held_up_delays_only_its_own_session(scene):
     assert [message.text for message in (await client.session("alice")).messages] == ["1", "2", "3"]
 
 
+async def test_sends_made_during_a_prompt_call_share_the_next(scene, monkeypatch):
+    monkeypatch.setattr(submitter, "_SLOW_SECONDS", 3600)
+    sizes, send = [], submitter.Submitter._send
+
+    async def counted(self, batch):
+        sizes.append(len(batch))
+        await send(self, batch)
+
+    monkeypatch.setattr(submitter.Submitter, "_send", counted)
+    await scene.client.send("alice", "1", agent="echo")
+    async with scene.deployment.sql.transaction():
+        await scene.deployment.sql.execute("SELECT FROM queue.sessions FOR UPDATE")
+        sends = [await blocked(scene.deployment.sql, scene.client.send("alice", "2", agent="echo"))]
+        for session in ("bob", "eve"):
+            sends.append(asyncio.create_task(scene.client.send(session, "hello", agent="echo")))
+            await asyncio.sleep(0.01)
+    await asyncio.gather(*sends)
+    assert sizes == [1, 1, 2]
+
+
 async def test_closing_fails_every_send_under_way_with_the_id_to_repeat(scene):
     client, sql = Client(scene.deployment.connect()), scene.deployment.sql
-    blocked = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
+    held_up = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
     for session in ("alice", "bob"):
         await client.send(session, "hello", agent="echo")
     async with sql.transaction():
@@ -145,7 +166,7 @@ async def test_closing_fails_every_send_under_way_with_the_id_to_repeat(scene):
         for number, session in enumerate(["alice", "bob", "alice"], 1):
             sending = client.send(session, "again", agent="echo", id=str(number))
             sends.append(asyncio.create_task(sending))
-            await until(partial(sql.fetchval, blocked, min(number, 2)))
+            await until(partial(sql.fetchval, held_up, min(number, 2)))
         await client.close()
         errors = await asyncio.gather(*sends, return_exceptions=True)
     assert [error.metadata["message_id"] for error in errors] == ["1", "2", "3"]

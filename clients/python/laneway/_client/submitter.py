@@ -1,9 +1,9 @@
 """Merges concurrent sends into Submit calls.
 
-Up to two calls are in flight, and whatever is sent meanwhile goes in the next. So an idle client
-sends at once, a busy one in large batches, and one slow call does not hold up other sessions. A
-session is in one call at a time, so none of its messages overtakes another, even while a call is
-being repeated. Repeating is safe because every message has an id.
+Whatever is sent during a call goes in the next. So an idle client sends at once, and a busy one in
+large batches. A second call starts beside one that is slow, so that it does not hold up other
+sessions. A session is in one call at a time, so none of its messages overtakes another, even while
+a call is being repeated. Repeating is safe because every message has an id.
 """
 
 import asyncio
@@ -28,6 +28,8 @@ from laneway.errors import FailedPrecondition, InvalidArgument, LanewayError, er
 from laneway.models import MessageState, Outcome
 
 _MAX_CALLS = 2
+# A second call beside a prompt one only halves the batches, and each batch has a fixed cost.
+_SLOW_SECONDS = 0.05
 _MAX_BATCH_MESSAGES = 1000
 _MAX_BATCH_BYTES = 8 * 1024 * 1024
 # Above any message that the queue accepts. The queue itself checks the exact limits.
@@ -90,6 +92,7 @@ class Submitter:
         self._endpoint = endpoint
         self._waiting: deque[_Waiting] = deque()
         self._calls: dict[asyncio.Task[None], list[_Waiting]] = {}
+        self._not_yet_slow: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
         self._is_due = False
         self._origin = secrets.token_hex(6)
         self._last_stamp = 0
@@ -138,18 +141,29 @@ class Submitter:
         while self._waiting and self._may_call() and (batch := self._next_batch()):
             call = asyncio.create_task(self._send(batch))
             self._calls[call] = batch
+            self._not_yet_slow[call] = call.get_loop().call_later(_SLOW_SECONDS, self._pass, call)
             call.add_done_callback(self._ended)
 
     def _may_call(self) -> bool:
         """What did not fit in a full batch follows it, so a bulk send keeps its whole order."""
-        return len(self._calls) < _MAX_CALLS and not any(map(_is_full, self._calls.values()))
+        return (
+            not self._not_yet_slow
+            and len(self._calls) < _MAX_CALLS
+            and not any(map(_is_full, self._calls.values()))
+        )
+
+    def _pass(self, call: asyncio.Task[None]) -> None:
+        """The next call no longer waits for this one, which is slow or has ended."""
+        if timer := self._not_yet_slow.pop(call, None):
+            timer.cancel()
+        if self._waiting:
+            self._call_soon()
 
     def _ended(self, call: asyncio.Task[None]) -> None:
         batch = self._calls.pop(call)
         if error := failure_of(call):
             _fail(batch, _closed() if call.cancelling() else error)
-        if self._waiting:
-            self._call_soon()
+        self._pass(call)
 
     async def _send(self, batch: list[_Waiting]) -> None:
         while batch:
