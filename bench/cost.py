@@ -12,7 +12,7 @@ from bench.workload import Sighting
 from bench.yardstick import Report
 
 MESSAGES = 5 * workload.MESSAGES
-# At this rate each message has ended before the next is sent.
+# One message every 8 ms, so that few share a batch.
 SINGLE_MESSAGES, SINGLE_RATE = 2 * workload.SESSIONS, 125
 
 

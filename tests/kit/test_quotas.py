@@ -10,7 +10,7 @@ from google.protobuf.wrappers_pb2 import StringValue
 from laneway.errors import Overloaded
 from laneway_kit import quotas
 from tests.support.sample_service import call, endpoint
-from tests.support.waiting import until
+from tests.support.waiting import are_blocked, until
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ async def test_the_bytes_of_unanswered_requests_are_limited_for_each_principal(
     async with sql.transaction():
         await sql.execute("LOCK TABLE sample.notes")
         storing = asyncio.create_task(ask("flood", "Store", "x" * 1000))
-        await until(lambda: blocked(sql))
+        await until(lambda: are_blocked(sql))
         assert not await is_served(ask, "flood")
         assert await is_served(ask, "ann")
     await storing
@@ -54,11 +54,11 @@ async def test_a_flood_leaves_half_of_the_database_connections_to_others(sql, sa
     async with sql.transaction():
         await sql.execute("LOCK TABLE sample.notes")
         flood = asyncio.gather(*(ask("flood", "Store", str(number)) for number in range(30)))
-        await until(lambda: blocked(sql, 5))
+        await until(lambda: are_blocked(sql, 5))
         other = asyncio.create_task(ask("ann", "Store", "mine"))
-        await until(lambda: blocked(sql, 6))
+        await until(lambda: are_blocked(sql, 6))
         assert await sample.database.fetchval("SELECT true")
-        assert not await blocked(sql, 7)
+        assert not await are_blocked(sql, 7)
     assert len(await flood) == 30
     assert await other == "mine"
 
@@ -68,7 +68,3 @@ async def is_served(ask, who):
         return await ask(who, "WhoAmI")
     except Overloaded:
         return False
-
-
-def blocked(sql, count=1):
-    return sql.fetchval("SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted", count)

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from functools import partial
 
 import pytest
 
@@ -135,7 +134,7 @@ async def test_a_send_that_is_held_up_delays_only_its_own_session(scene):
     assert [message.text for message in (await client.session("alice")).messages] == ["1", "2", "3"]
 
 
-async def test_sends_made_during_a_prompt_call_share_the_next(scene, monkeypatch):
+async def test_sends_made_during_a_call_that_is_not_slow_share_the_next(scene, monkeypatch):
     monkeypatch.setattr(submitter, "_SLOW_SECONDS", 3600)
     sizes, send = [], submitter.Submitter._send
 
@@ -157,7 +156,6 @@ async def test_sends_made_during_a_prompt_call_share_the_next(scene, monkeypatch
 
 async def test_closing_fails_every_send_under_way_with_the_id_to_repeat(scene):
     client, sql = Client(scene.deployment.connect()), scene.deployment.sql
-    held_up = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
     for session in ("alice", "bob"):
         await client.send(session, "hello", agent="echo")
     async with sql.transaction():
@@ -165,8 +163,7 @@ async def test_closing_fails_every_send_under_way_with_the_id_to_repeat(scene):
         sends = []
         for number, session in enumerate(["alice", "bob", "alice"], 1):
             sending = client.send(session, "again", agent="echo", id=str(number))
-            sends.append(asyncio.create_task(sending))
-            await until(partial(sql.fetchval, held_up, min(number, 2)))
+            sends.append(await blocked(sql, sending, min(number, 2)))
         await client.close()
         errors = await asyncio.gather(*sends, return_exceptions=True)
     assert [error.metadata["message_id"] for error in errors] == ["1", "2", "3"]

@@ -17,9 +17,13 @@ async def until(probe, timeout=30):
         pause = min(pause * 1.3, 0.05)  # probes take CPU from what they wait for
 
 
+def are_blocked(sql, count=1):
+    """Whether at least `count` statements wait for a lock."""
+    return sql.fetchval("SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted", count)
+
+
 async def blocked(sql, call, count=1):
     """Start the call, and give its task once `count` statements wait for a lock."""
     task = asyncio.create_task(call)
-    query = "SELECT count(*) >= $1 FROM pg_locks WHERE NOT granted"
-    await until(lambda: sql.fetchval(query, count))
+    await until(lambda: are_blocked(sql, count))
     return task

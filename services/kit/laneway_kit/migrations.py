@@ -127,7 +127,7 @@ class Schema:
 
 
 async def _execute(sql: Sql, script: str) -> None:
-    """A replica that is serving may lock the same tables in another order. It then goes first."""
+    """Start again after a deadlock, as a serving replica may lock the tables in another order."""
     await sql.execute("SAVEPOINT unmigrated")
     for retries_left in range(_RETRIES, -1, -1):
         try:

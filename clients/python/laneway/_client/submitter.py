@@ -28,7 +28,8 @@ from laneway.errors import FailedPrecondition, InvalidArgument, LanewayError, er
 from laneway.models import MessageState, Outcome
 
 _MAX_CALLS = 2
-# A second call beside a prompt one only halves the batches, and each batch has a fixed cost.
+# A second call waits until the first has taken this long. Starting it sooner would only halve the
+# batches, and each batch has a fixed cost.
 _SLOW_SECONDS = 0.05
 _MAX_BATCH_MESSAGES = 1000
 _MAX_BATCH_BYTES = 8 * 1024 * 1024
@@ -141,7 +142,8 @@ class Submitter:
         while self._waiting and self._may_call() and (batch := self._next_batch()):
             call = asyncio.create_task(self._send(batch))
             self._calls[call] = batch
-            self._not_yet_slow[call] = call.get_loop().call_later(_SLOW_SECONDS, self._pass, call)
+            timer = call.get_loop().call_later(_SLOW_SECONDS, self._stop_waiting_for, call)
+            self._not_yet_slow[call] = timer
             call.add_done_callback(self._ended)
 
     def _may_call(self) -> bool:
@@ -152,7 +154,7 @@ class Submitter:
             and not any(map(_is_full, self._calls.values()))
         )
 
-    def _pass(self, call: asyncio.Task[None]) -> None:
+    def _stop_waiting_for(self, call: asyncio.Task[None]) -> None:
         """The next call no longer waits for this one, which is slow or has ended."""
         if timer := self._not_yet_slow.pop(call, None):
             timer.cancel()
@@ -163,7 +165,7 @@ class Submitter:
         batch = self._calls.pop(call)
         if error := failure_of(call):
             _fail(batch, _closed() if call.cancelling() else error)
-        self._pass(call)
+        self._stop_waiting_for(call)
 
     async def _send(self, batch: list[_Waiting]) -> None:
         while batch:

@@ -1,4 +1,4 @@
--- Replicas that are serving begin with the sessions, so this waits for them before it is in their way.
+-- A serving replica locks sessions first. Doing the same here makes a deadlock with it unlikely.
 LOCK TABLE queue.sessions, queue.lanes, queue.runs, queue.messages;
 
 -- A share is a principal's or a connector's, and a subshare is a part that its sender named.
